@@ -1,0 +1,1 @@
+"""The outside world: MQTT, files, the local store, InfluxDB and notifications."""

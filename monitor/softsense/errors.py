@@ -1,0 +1,18 @@
+"""The one error that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SoftsenseError(ValueError):
+    """A fault in the user's input or setup. Its text names the cause and the cure."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A hint to append to a message, or nothing when no known word is close.
+
+    >>> did_you_mean("buckit", ["bucket", "url"])
+    " Did you mean 'bucket'?"
+    """
+    close = get_close_matches(word.lower(), list(known), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""

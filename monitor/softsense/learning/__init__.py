@@ -1,0 +1,1 @@
+"""Training, model files, intervals and learning in service."""

@@ -1,0 +1,3 @@
+from softsense.signals.entry import Signal
+
+SIGNALS: tuple[Signal, ...] = ()

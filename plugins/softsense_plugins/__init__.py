@@ -1,0 +1,1 @@
+"""The built-in soft sensors, their learners and their physics."""

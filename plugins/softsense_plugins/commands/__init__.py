@@ -1,0 +1,1 @@
+"""Commands that come with the built-in plugins."""

@@ -1,0 +1,1 @@
+"""Array functions: each correlation with its units, range and source."""

@@ -1,0 +1,1 @@
+"""Synthetic plants and wells, file replay, an embedded broker and the demo."""
