@@ -1,0 +1,233 @@
+"""The base of plugins that `softsense train` can fit."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from softsense.columns import EXTRAPOLATED, GOOD, Columns, Floats, Mask, Texts, blank, present
+from softsense.contract import Input, Plugin, Rows
+from softsense.discovery import installed
+from softsense.errors import SoftsenseError
+from softsense.learning.learner import Learner, installed_learners
+from softsense.learning.model import Fit, Model, matrix
+from softsense.learning.model_file import read_document, read_model
+from softsense.learning.uncertainty import sharpen, widening
+
+SHIPPED_FILE = "model.json"
+_QUALITIES = np.array([GOOD, EXTRAPOLATED, "no model for these inputs"], dtype=object)
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Which features give which targets. A target that the training file lacks is left out."""
+
+    features: tuple[str, ...]
+    targets: tuple[str, ...]
+    name: str = ""
+
+
+@dataclass
+class Estimates:
+    columns: Columns
+    """Each target with its `_low` and `_high`; or a class and its `confidence`. Blank where no variant applies."""
+    extrapolated: Mask
+    unanswered: Mask
+    probabilities: Floats | None = None
+    """For classes: a column for each of the estimator's `classes_`."""
+
+    @property
+    def quality(self) -> Texts:
+        return _QUALITIES[np.where(self.unanswered, 2, self.extrapolated)]
+
+
+class Trainable(Plugin):
+    """A plugin whose estimates come from a model file. Only `variants` must be written."""
+
+    model: Path | None = Field(
+        None, description="A file from `softsense train`, in place of the shipped one."
+    )
+
+    default_learner: ClassVar[str] = "rbf"
+    classifies: ClassVar[bool] = False
+    """The one target is a class name."""
+    needs_model: ClassVar[bool] = True
+    """False for a plugin that has an answer of its own until it is trained."""
+    recorded: ClassVar[tuple[str, ...]] = ()
+    """Settings that shape the features. The model file keeps them, and supplies them when they are not set."""
+
+    def variants(self) -> tuple[Variant, ...]:
+        """The richest first: a row is answered by the first whose features it has."""
+        raise NotImplementedError
+
+    def features(self, rows: Rows) -> Mapping[str, NDArray[Any]]:
+        """Columns, or 2-D blocks of columns, by name; NaN where unknown. By default the inputs themselves."""
+        return rows
+
+    def encode(self, rows: Rows, target: str, measured: Floats) -> Floats:
+        """A target as it is fitted, such as on the dry ash-free basis. It must rise with `measured`."""
+        return measured
+
+    def decode(self, rows: Rows, target: str, fitted: Floats) -> Floats:
+        """The inverse of `encode`, applied to the estimate and to each end of its interval."""
+        return fitted
+
+    def baselines(self, rows: Rows) -> Mapping[str, Mapping[str, NDArray[Any]]]:
+        """Fixed formulas to score beside the learners: a name, then a column for any of the targets."""
+        return {}
+
+    def learners(self) -> dict[str, Learner]:
+        """What `--learner` may name."""
+        return installed_learners(self.classifies)
+
+    @classmethod
+    def training_settings(cls, settings: dict[str, Any], numeric_headers: Sequence[str]) -> dict[str, Any]:
+        """Complete the user's settings for training, given the file's columns of numbers (less `--group`)."""
+        return settings
+
+    def training_inputs(self) -> tuple[Input, ...]:
+        """What to read from a training file, besides the targets."""
+        return self.spec().inputs
+
+    def examples(self, rows: Rows) -> Rows:
+        """Turn a training file's rows into examples, such as one a layer.
+
+        `rows` has the inputs, the measured targets under their own names (blank where unknown), the row
+        keys and `row`, the row's number. Keep the targets, and the `row` of each example's first row.
+        """
+        return rows
+
+    def implied_labels(self, estimates: Columns, labels: Columns) -> Columns:
+        """In service: labels that follow from the measured ones, such as the gross heating value from the net."""
+        return {}
+
+    def predict(self, rows: Rows) -> Mapping[str, NDArray[Any]]:
+        found = self.estimate(rows)
+        return found.columns | {"quality": found.quality}
+
+    def estimate(self, rows: Rows) -> Estimates:
+        """The model's answer for examples like those that it was trained on."""
+        fits = self.trained.fits
+        features = self.features(rows)
+        if self.classifies:
+            return _classes(fits[0], matrix(features, fits[0].features))
+        bands, extrapolated = _bands(fits, features, rows.size)
+        columns = {
+            target + end: self.decode(rows, target, values)
+            for target, band in bands.items()
+            for end, values in zip(("", "_low", "_high"), band, strict=True)
+        }
+        unanswered = np.logical_and.reduce([np.isnan(band[0]) for band in bands.values()])
+        return Estimates(columns, extrapolated, unanswered)
+
+    @cached_property
+    def model_path(self) -> Path | None:
+        """The `model` setting, or else `model.json` beside the plugin's source, if there is one."""
+        return self.model or self._shipped()
+
+    @cached_property
+    def trained(self) -> Model:
+        """The model. Without one this raises the message that says how to train it."""
+        name = self.plugin_name()
+        if self.model_path is None:
+            raise SoftsenseError(
+                f"{name} has no model yet. Train one with `softsense train {name} FILE -o MODEL`, "
+                "then give it as `--model MODEL` or as the setting `model`."
+            )
+        settings = self.recorded_settings()
+        for key, value in read_document(self.model_path)["settings"].items():
+            if settings.get(key, value) != value:
+                raise SoftsenseError(
+                    f"{self.model_path} was trained with {key} = {value}, but the setting is {settings[key]}. "
+                    "Leave the setting out, or train the model again."
+                )
+        return read_model(self.model_path, self.learners())
+
+    def recorded_settings(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(self.recorded))
+
+    @classmethod
+    def plugin_name(cls) -> str:
+        """Its installed name, or `module:Class`."""
+        return next(
+            (name for name, entry in installed().items() if _names(entry.module, entry.attr, cls)),
+            f"{cls.__module__}:{cls.__name__}",
+        )
+
+    @classmethod
+    def _shipped(cls) -> Path | None:
+        for kind in cls.__mro__[: cls.__mro__.index(Trainable)]:
+            source = getattr(inspect.getmodule(kind), "__file__", None)
+            if source and (path := Path(source).with_name(SHIPPED_FILE)).exists():
+                return path
+        return None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_recorded_settings(cls, settings: Any) -> Any:
+        if not isinstance(settings, dict) or not isinstance(settings.get("model"), str | Path):
+            return settings
+        document = read_document(Path(settings["model"]))
+        family = [kind.plugin_name() for kind in cls.__mro__ if issubclass(kind, Trainable)]
+        if document["plugin"] not in family:
+            raise SoftsenseError(
+                f"{settings['model']} is a model for {document['plugin']}. "
+                f"Train one for this plugin with `softsense train {family[0]}`."
+            )
+        return {key: value for key, value in document["settings"].items() if key in cls.recorded} | settings
+
+
+def _names(module: str, attribute: str, kind: type) -> bool:
+    return attribute == kind.__name__ and f"{kind.__module__}.".startswith(f"{module}.")
+
+
+def _complete(x: Floats) -> Mask:
+    return present(x @ np.zeros(x.shape[1]))
+
+
+def _bands(
+    fits: Sequence[Fit], features: Mapping[str, NDArray[Any]], size: int
+) -> tuple[dict[str, Floats], Mask]:
+    """Each target's estimate, low end and high end as fitted, and which rows are extrapolated."""
+    bands = {target: np.full((3, size), np.nan) for fit in fits for target in fit.targets}
+    waiting = {target: np.ones(size, dtype=bool) for target in bands}
+    extrapolated = np.zeros(size, dtype=bool)
+    for fit in fits:
+        wanted = np.logical_or.reduce([waiting[target] for target in fit.targets])
+        if not wanted.any() or fit.spread is None:
+            continue
+        x = matrix(features, fit.features)
+        with np.errstate(invalid="ignore"):
+            wanted &= _complete(x)
+        if not wanted.any():
+            continue
+        chosen = slice(None) if wanted.all() else np.flatnonzero(wanted)
+        x = x[chosen]
+        distance = fit.envelope.distance(x)
+        extrapolated[chosen] |= distance > 1
+        centre = fit.estimator.predict(x).reshape(len(x), -1).T
+        reach = fit.spread.half_width(x).T * widening(distance)
+        found = np.stack([centre, centre - reach, centre + reach], axis=1)
+        for target, band in zip(fit.targets, found, strict=True):
+            bands[target][:, chosen] = np.where(waiting[target][chosen], band, bands[target][:, chosen])
+            waiting[target][chosen] = False
+    return bands, extrapolated
+
+
+def _classes(fit: Fit, x: Floats) -> Estimates:
+    known = np.isfinite(x).all(axis=1)
+    names = np.asarray(fit.estimator.classes_, dtype=object)
+    probabilities = np.full((len(x), len(names)), np.nan)
+    classes, extrapolated = blank(len(x), text=True), np.zeros(len(x), dtype=bool)
+    if known.any():
+        probabilities[known] = sharpen(fit.estimator.predict_proba(x[known]), fit.sharpness)
+        classes[known] = names[probabilities[known].argmax(axis=1)]
+        extrapolated[known] = fit.envelope.distance(x[known]) > 1
+    columns = {fit.targets[0]: classes, "confidence": probabilities.max(axis=1)}
+    return Estimates(columns, extrapolated, ~known, probabilities)
