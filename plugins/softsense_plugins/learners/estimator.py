@@ -1,0 +1,242 @@
+"""scikit-learn's estimator conventions, without the second that importing it takes."""
+
+import inspect
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from softsense.columns import Floats, Ints, factorise
+from softsense.errors import SoftsenseError, did_you_mean
+
+STATE_VERSION = 1
+
+
+def require(holds: object, message: str) -> None:
+    if not holds:
+        raise SoftsenseError(message)
+
+
+def numbers(values: ArrayLike, name: str) -> Floats:
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise SoftsenseError(f"{name} must hold numbers only: {error}.") from error
+
+
+def complete(table: Floats, name: str) -> Floats:
+    """The table itself, once it is known to have no gaps."""
+    if not np.isfinite(table).all():
+        row, column = np.argwhere(~np.isfinite(table))[0]
+        raise SoftsenseError(
+            f"{name}[{row}, {column}] is {table[row, column]}. Leave out incomplete rows before learning."
+        )
+    return table
+
+
+def spread(deviation: Floats, level: Floats) -> Floats:
+    """What to divide each column by. A constant column, whose deviation is rounding alone, takes its size."""
+    size = np.abs(level)
+    return np.where(deviation > 1e-12 * size, deviation, np.maximum(size, 1.0))
+
+
+def group_codes(groups: ArrayLike | None, rows: int) -> Ints | None:
+    """Groups numbered from 0, or None where there are not two to compare."""
+    if groups is None:
+        return None
+    column = np.asarray(groups)
+    require(column.shape == (rows,), f"groups must have one value for each of the {rows} rows.")
+    names, codes = factorise(column.astype(str))
+    return codes if len(names) > 1 else None
+
+
+class Estimator:
+    """The constructor stores parameters. What is learnt goes in attributes that end in an underscore."""
+
+    role: ClassVar[str]
+    n_features_in_: int
+    offset_: Floats
+    scale_: Floats
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **params: Any) -> Self:
+        known = self.get_params()
+        for name, value in params.items():
+            require(
+                name in known, f"{type(self).__name__} has no parameter {name!r}.{did_you_mean(name, known)}"
+            )
+            setattr(self, name, value)
+        return self
+
+    def state(self) -> dict[str, Any]:
+        """The parameters and all that was learnt, as plain data and arrays."""
+        learnt = {name: value for name, value in vars(self).items() if name.endswith("_")}
+        kind = {"learner": type(self).__name__, "version": STATE_VERSION}
+        return deepcopy({**kind, "params": self.get_params(), "learnt": learnt})
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        """The learner that `state()` described, able to predict and to go on learning."""
+        try:
+            kind, version = state["learner"], state["version"]
+            learner = cls(**state["params"])
+            vars(learner).update(deepcopy(state["learnt"]))
+            known = kind == cls.__name__ and version == STATE_VERSION
+            if known and learner.__sklearn_is_fitted__():
+                learner.predict(learner.offset_[None])
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise SoftsenseError(
+                f"The stored {cls.__name__} is damaged or from a newer softsense ({error!r}). Train it again."
+            ) from error
+        require(
+            known,
+            f"The stored learner is {kind} version {version}, not {cls.__name__} version {STATE_VERSION}. "
+            "Upgrade softsense, or train it again.",
+        )
+        return learner
+
+    def predict(self, X: ArrayLike) -> Any:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        defaults = type(self)().get_params()
+        changed = (f"{k}={v!r}" for k, v in self.get_params().items() if repr(v) != repr(defaults[k]))
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_features_in_")
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags
+
+        regressor = self.role == "regressor"
+        return Tags(
+            estimator_type=self.role,
+            target_tags=TargetTags(required=True, multi_output=regressor),
+            regressor_tags=RegressorTags() if regressor else None,
+            classifier_tags=None if regressor else ClassifierTags(),
+        )
+
+    def _training_inputs(self, X: ArrayLike, targets: int) -> Floats:
+        inputs = numbers(X, "X")
+        require(
+            inputs.ndim == 2 and inputs.size,
+            f"X must be a table of at least one row and one input, but its shape is {inputs.shape}.",
+        )
+        require(len(inputs) == targets, f"X has {len(inputs)} rows and y has {targets}. They must match.")
+        return complete(inputs, "X")
+
+    def _standardise(self, inputs: Floats) -> Floats:
+        self.offset_ = inputs.mean(axis=0)
+        self.scale_ = spread(inputs.std(axis=0), self.offset_)
+        return (inputs - self.offset_) / self.scale_
+
+    def _inputs(self, X: ArrayLike) -> Floats:
+        if not self.__sklearn_is_fitted__():
+            raise SoftsenseError(f"This {type(self).__name__} has learnt nothing yet. Call fit first.")
+        inputs = numbers(X, "X")
+        if inputs.ndim != 2 or inputs.shape[1] != self.n_features_in_:
+            raise SoftsenseError(
+                f"X must be a table of {self.n_features_in_} inputs a row, as in training, "
+                f"but its shape is {inputs.shape}."
+            )
+        return inputs
+
+    def _scaled(self, inputs: Floats) -> Floats:
+        return (inputs - self.offset_) / self.scale_
+
+
+class Regressor(Estimator):
+    """Subclasses see y as a table, and predict a chunk of scaled rows at a time."""
+
+    role = "regressor"
+    chunk_rows: ClassVar[int] = 256
+    """Few enough that a chunk's activations stay in the processor's cache."""
+
+    n_outputs_: int
+    flat_: bool
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn afresh. Rows of one group (a core, a county) are held out together in any search."""
+        inputs, targets, flat = self._training(X, y)
+        self._start(inputs, targets, flat, group_codes(groups, len(inputs)))
+        return self
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """One estimate a row, shaped as y was. A row with a NaN input gives NaN."""
+        inputs = self._inputs(X)
+        estimates = np.empty((len(inputs), self.n_outputs_))
+        for start in range(0, len(inputs), self.chunk_rows):
+            rows = slice(start, start + self.chunk_rows)
+            estimates[rows] = self._predict(self._scaled(inputs[rows]))
+        return estimates[:, 0] if self.flat_ else estimates
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """R², averaged over the outputs."""
+        from sklearn.metrics import r2_score
+
+        return float(r2_score(y, self.predict(X)))
+
+    def _training(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats, bool]:
+        targets = numbers(y, "y")
+        require(targets.ndim in (1, 2), f"y must be a column or a table, but its shape is {targets.shape}.")
+        inputs = self._training_inputs(X, len(targets))
+        require(targets.size, "y has no columns. Give at least one output.")
+        return inputs, complete(targets.reshape(len(inputs), -1), "y"), targets.ndim == 1
+
+    def _start(self, inputs: Floats, targets: Floats, flat: bool, groups: Ints | None) -> None:
+        self._fit(inputs, targets, groups)
+        self.n_features_in_, self.n_outputs_, self.flat_ = inputs.shape[1], targets.shape[1], flat
+
+    def _fit(self, inputs: Floats, targets: Floats, groups: Ints | None) -> None:
+        raise NotImplementedError
+
+    def _predict(self, scaled: Floats) -> Floats:
+        raise NotImplementedError
+
+
+class OnlineRegressor(Regressor):
+    """Learns from a stream, with the same result however the stream is cut into blocks.
+
+    Scales and widths cannot be judged from a row or two, so the first `warm_up` rows are kept and fitted
+    afresh as they come. Then they are dropped, and each later row is one update.
+    """
+
+    max_centres: int
+    forgetting: float
+    warm_up: int
+    early_rows_: Floats | None
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        inputs, targets, flat = self._training(X, y)
+        early: Floats | None = np.empty((0, inputs.shape[1] + targets.shape[1]))
+        if self.__sklearn_is_fitted__():
+            self._inputs(inputs)
+            require(targets.shape[1] == self.n_outputs_, f"y must have {self.n_outputs_} outputs, as before.")
+            early, flat = self.early_rows_, self.flat_
+        used = 0
+        if early is not None:
+            used = max(self.warm_up - len(early), 1)
+            early = np.vstack([early, np.hstack([inputs[:used], targets[:used]])])
+            self._start(early[:, : inputs.shape[1]], early[:, inputs.shape[1] :], flat, None)
+        if used < len(inputs):
+            self._update(self._scaled(inputs[used:]), targets[used:])
+        return self
+
+    def _start(self, inputs: Floats, targets: Floats, flat: bool, groups: Ints | None) -> None:
+        require(self.max_centres >= 1, "max_centres must be at least 1.")
+        require(0 < self.forgetting <= 1, "forgetting must be above 0 and at most 1, which forgets nothing.")
+        super()._start(inputs, targets, flat, groups)
+        self.early_rows_ = np.hstack([inputs, targets]) if len(inputs) < self.warm_up else None
+
+    def _update(self, scaled: Floats, targets: Floats) -> None:
+        raise NotImplementedError
+
+
+def ages(rows: int, forgetting: float) -> Floats:
+    """The weight that each of a run of rows has left once the last is learnt."""
+    return forgetting ** np.arange(rows - 1, -1, -1.0)
