@@ -60,6 +60,13 @@ def founders(rows: Floats, width: float, limit: int) -> Ints | None:
     return np.array(found, dtype=np.int64)
 
 
+def covering(rows: Floats, radius: float, limit: int) -> Floats:
+    """The centres that this radius gives, once it is widened enough to give no more than `limit`."""
+    while (found := founders(rows, radius, limit)) is None:
+        radius *= 1.2
+    return rows[found]
+
+
 @dataclass
 class Clusters:
     """Centres, each with the count B of its rows and the mean A/B of their outputs."""

@@ -6,12 +6,13 @@ from copy import deepcopy
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from softsense.columns import Floats, Ints, factorise
 from softsense.errors import SoftsenseError, did_you_mean
 
 STATE_VERSION = 1
+FOLDS = 5
 
 
 def require(holds: object, message: str) -> None:
@@ -30,9 +31,7 @@ def complete(table: Floats, name: str) -> Floats:
     """The table itself, once it is known to have no gaps."""
     if not np.isfinite(table).all():
         row, column = np.argwhere(~np.isfinite(table))[0]
-        raise SoftsenseError(
-            f"{name}[{row}, {column}] is {table[row, column]}. Leave out incomplete rows before learning."
-        )
+        raise SoftsenseError(f"{name}[{row}, {column}] is {table[row, column]}. Leave out incomplete rows.")
     return table
 
 
@@ -40,6 +39,11 @@ def spread(deviation: Floats, level: Floats) -> Floats:
     """What to divide each column by. A constant column, whose deviation is rounding alone, takes its size."""
     size = np.abs(level)
     return np.where(deviation > 1e-12 * size, deviation, np.maximum(size, 1.0))
+
+
+def folds_of(groups: Ints | None, rows: int) -> Ints:
+    """Deal the groups into five folds. Without groups deal 25 runs of rows: neighbours in time are near copies."""
+    return (np.arange(rows) * min(25, rows) // rows if groups is None else groups) % FOLDS
 
 
 def group_codes(groups: ArrayLike | None, rows: int) -> Ints | None:
@@ -235,6 +239,38 @@ class OnlineRegressor(Regressor):
 
     def _update(self, scaled: Floats, targets: Floats) -> None:
         raise NotImplementedError
+
+
+class Classifier(Estimator):
+    """Subclasses give `predict_proba`, a column for each of `classes_`."""
+
+    role = "classifier"
+    classes_: NDArray[Any]
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        raise NotImplementedError
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The likeliest class of each row. No class can stand for "unknown", so a NaN input is refused."""
+        best: NDArray[Any] = self.classes_[self.predict_proba(complete(self._inputs(X), "X")).argmax(axis=1)]
+        return best
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The share of rows classed rightly."""
+        return float(np.mean(self.predict(X) == np.asarray(y)))
+
+    def _classes(self, y: ArrayLike) -> Ints:
+        """Set `classes_`, sorted, and return each row's place among them."""
+        labels = np.asarray(y)
+        require(labels.ndim == 1, f"y must be one column of classes, but its shape is {labels.shape}.")
+        blanks = (labels != labels) | np.equal(labels.astype(object), None)  # type: ignore[call-overload]
+        require(not blanks.any(), "y has rows without a class. Leave them out.")
+        try:
+            self.classes_, codes = np.unique(labels, return_inverse=True)
+        except TypeError as error:
+            raise SoftsenseError("y mixes text and numbers. Name all classes in one way.") from error
+        require(len(self.classes_) > 1, "y has fewer than two classes. Add rows of another class.")
+        return codes.astype(np.int64)
 
 
 def ages(rows: int, forgetting: float) -> Floats:

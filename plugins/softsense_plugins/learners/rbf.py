@@ -3,15 +3,12 @@
 import numpy as np
 
 from softsense.columns import Floats, Ints
-from softsense_plugins.learners.clustering import anchors, founders, lifted, squared_distances
-from softsense_plugins.learners.estimator import OnlineRegressor, ages, require, spread
+from softsense_plugins.learners.clustering import anchors, covering, lifted, squared_distances
+from softsense_plugins.learners.estimator import FOLDS, OnlineRegressor, ages, folds_of, require, spread
 
 WIDTHS = (0.6, 1.2, 2.4)
 """Candidates, as multiples of the root of the number of inputs, which is a typical row's length."""
 RIDGES = (1e-3, 1e-2, 0.1, 1.0, 10.0, 1e3)
-FOLDS = 5
-RUNS = 25
-"""Without groups, folds are dealt from this many runs of rows, since neighbours in time are near copies."""
 SEARCH_ROWS = 10_000
 _BLOCK = 2048
 
@@ -73,9 +70,8 @@ class RBF(OnlineRegressor):
         self.level_ = targets.mean(axis=0)
         random = np.random.default_rng(self.random_state)
         sample = random.permutation(size)[:SEARCH_ROWS]
-        self.centres_ = _centres(scaled[sample], self.max_centres)
-        folds = (np.arange(size) * min(RUNS, size) // size if groups is None else groups) % FOLDS
-        self._search(scaled[sample], targets[sample] - self.level_, folds[sample])
+        self.centres_ = covering(scaled[sample], 0.1 * np.sqrt(scaled.shape[1]), self.max_centres)
+        self._search(scaled[sample], targets[sample] - self.level_, folds_of(groups, size)[sample])
         self.gram_, self.moments_ = self._sums(scaled, targets - self.level_, self.forgetting)
         self._solve()
 
@@ -167,11 +163,3 @@ class RBF(OnlineRegressor):
             )
         self.gram_, self.moments_ = change.T @ self.gram_ @ change, change.T @ self.moments_
         self._set_width(self.width_)
-
-
-def _centres(rows: Floats, limit: int) -> Floats:
-    """Nearest-neighbour clustering at about the least radius that needs no more than `limit` centres."""
-    radius = 0.1 * np.sqrt(rows.shape[1])
-    while (found := founders(rows, radius, limit)) is None:
-        radius *= 1.2
-    return rows[found]
