@@ -1,0 +1,176 @@
+"""The rock at each depth. Every property comes from the first of its sources that has a value there."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from softsense.columns import Floats, Ints, Mask
+from softsense.contract import Rows
+from softsense.signals import GLOSSARY
+from softsense_plugins.physics import rock, saturation
+from softsense_plugins.physics.rock import within
+from softsense_plugins.water_cut.settings import Settings
+
+SWI_SOURCES = ("log", "nmr", "setting", "fitted", "correlation", "buckles")
+PERMEABILITY_SOURCES = ("log", "nmr", "fitted", "correlation")
+POROSITY_SOURCES = ("log", "nmr", "density")
+
+LOOSEST_ROCK = 0.5
+"""A density porosity above this is coal or a washed-out hole, which would pass for excellent pay."""
+_TRACE = 1e-6
+"""Stands in for a porosity or permeability of zero, which shale is often given."""
+
+Source: TypeAlias = Floats | float | None
+Fitted: TypeAlias = Callable[[str, Floats, Floats], tuple[Floats, Floats, Mask] | None]
+"""From a target, porosity and permeability: the estimate, its standard deviation and where it extrapolates."""
+
+
+def first_known(size: int, sources: Iterable[Source]) -> tuple[Floats, Ints]:
+    """Each row's first value, and the number of its source. Sources after the last one needed are not read."""
+    values, origin = np.full(size, np.nan), np.zeros(size, dtype=np.int64)
+    missing: Mask | bool = True
+    for number, source in enumerate(sources):
+        if source is not None:
+            np.copyto(values, source, where=missing)
+            np.copyto(origin, number, where=missing)
+            missing = np.isnan(values)
+            if not missing.any():
+                break
+    return values, origin
+
+
+@dataclass
+class Formation:
+    """Reads one block of rows. A property is blank where none of its sources has a value."""
+
+    settings: Settings
+    rows: Rows
+    fitted: Fitted
+
+    def __post_init__(self) -> None:
+        settings, size = self.settings, self.rows.size
+        self.porosity, self.porosity_source = first_known(size, self._porosities())
+        self.pores = np.maximum(self.porosity, _TRACE)
+        self.shale, self.shale_source = first_known(size, self._shale_volumes())
+        self.shale_or_none = np.fmax(self.shale, 0)
+        self.extrapolated = np.zeros(size, dtype=bool)
+        self._nmr_swi = self._swi_from_nmr()
+        self._fitted_swi_sigma: Floats | None = None
+
+        known, self.permeability_source = first_known(size, self._permeabilities())
+        self._known_permeability = np.maximum(known, _TRACE)
+        swi, self.swi_source = first_known(size, self._swis())
+        self.swi = within(swi, *GLOSSARY["swi"].valid)
+        self.permeability, guessed = first_known(size, self._completed(known))
+        self.permeability_source[guessed > 0] = PERMEABILITY_SOURCES.index("correlation")
+
+        self.sw, self.sw_sigma = self._saturation()
+        self.non_reservoir = (
+            (self.porosity < settings.min_porosity)
+            | (self.shale > settings.max_shale_volume)
+            | (self._log("permeability", np.inf) < settings.min_permeability)
+            | (self.swi > settings.max_swi)
+        )
+
+    @property
+    def swi_sigma(self) -> Floats:
+        errors = self.settings.uncertainty
+        fitted = SWI_SOURCES.index("fitted")
+        sigma = np.where(self.swi_source < fitted, errors.swi, errors.correlated_swi)
+        if self._fitted_swi_sigma is not None:
+            np.copyto(sigma, self._fitted_swi_sigma, where=self.swi_source == fitted)
+        return sigma
+
+    def _log(self, name: str, otherwise: float = np.nan) -> Floats | float:
+        return self.rows.columns.get(name, otherwise)
+
+    def _porosities(self) -> Iterator[Source]:
+        logs = self.rows.columns
+        yield logs.get("porosity")
+        yield logs.get("nmr_porosity")
+        if "bulk_density" in logs:
+            settings = self.settings
+            found = rock.density_porosity(
+                logs["bulk_density"], settings.matrix_density, settings.fluid_density
+            )
+            yield np.where(found > LOOSEST_ROCK, np.nan, found)
+
+    def _shale_volumes(self) -> Iterator[Source]:
+        logs = self.rows.columns
+        yield logs.get("shale_volume")
+        if "gamma_ray" in logs:
+            yield rock.gamma_ray_index(logs["gamma_ray"], self.settings.gr_clean, self.settings.gr_shale)
+
+    def _swi_from_nmr(self) -> Floats | None:
+        rows = self.rows
+        if "nmr_bound_fluid" not in rows and "nmr_free_fluid" not in rows:
+            return None
+        bound, free = rows["nmr_bound_fluid"], rows["nmr_free_fluid"]
+        total = first_known(rows.size, (rows["nmr_porosity"], bound + free, self.pores))[0]
+        swi = first_known(rows.size, (bound, total - free))[0] / total
+        return np.where(swi > 0, np.minimum(swi, 1), np.nan)
+
+    def _permeabilities(self) -> Iterator[Source]:
+        yield self.rows.columns.get("permeability")
+        yield None if self._nmr_swi is None else self._correlated_permeability(self._nmr_swi)
+        if found := self.fitted("permeability", self.pores, self.rows["permeability"]):
+            yield found[0]
+
+    def _completed(self, permeability: Floats) -> Iterator[Source]:
+        yield permeability
+        yield self._correlated_permeability(self.swi)
+
+    def _correlated_permeability(self, swi: Floats) -> Floats:
+        if self.settings.correlation == "timur":
+            return rock.timur_permeability(self.pores, swi)
+        return rock.coates_permeability(self.pores, swi, self.settings.coates_constant)
+
+    def _swis(self) -> Iterator[Source]:
+        settings, permeability = self.settings, self._known_permeability
+        yield self.rows.columns.get("swi")
+        yield self._nmr_swi
+        yield settings.swi
+        found = self.fitted("swi", self.pores, permeability)
+        if found:
+            _, self._fitted_swi_sigma, self.extrapolated = found
+        yield found[0] if found else None
+        if settings.correlation == "timur":
+            yield rock.timur_swi(self.pores, permeability)
+        else:
+            yield rock.coates_swi(self.pores, permeability, settings.coates_constant)
+        yield rock.buckles_swi(self.pores, self.shale_or_none, settings.bulk_volume_water)
+
+    def _temperatures(self) -> Iterator[Source]:
+        settings = self.settings
+        yield self.rows.columns.get("formation_temp")
+        yield settings.formation_temp
+        if settings.temp_gradient is not None:
+            yield settings.surface_temp + settings.temp_gradient * np.maximum(self.rows["depth"], 0)
+
+    def _saturation(self) -> tuple[Floats, Floats]:
+        """Sw, not capped at 1, and its standard deviation."""
+        settings, errors, rows = self.settings, self.settings.uncertainty, self.rows
+        if settings.rw is None or "resistivity" not in rows:
+            return rows["sw"], np.full(rows.size, errors.sw)
+        rw: Floats | float = settings.rw
+        if settings.rw_temp is not None:
+            rw = saturation.arps(
+                settings.rw, settings.rw_temp, first_known(rows.size, self._temperatures())[0]
+            )
+        r0 = saturation.wet_resistivity(self.pores, rw, settings.a * settings.b, settings.m)
+        if settings.sw_method == "archie" or settings.rsh is None:
+            sw = saturation.archie(rows["resistivity"], r0, settings.n)
+        else:
+            method = saturation.indonesia if settings.sw_method == "indonesia" else saturation.simandoux
+            sw = method(rows["resistivity"], r0, settings.n, self.shale, settings.rsh)
+        # From n·ln Sw = ln(a·b·Rw/Rt) - m·ln φ, to first order.
+        variance = (settings.m * errors.porosity / self.pores) ** 2 + errors.resistivity**2
+        variance += (errors.m * np.log(self.pores)) ** 2 + (errors.n * np.log(sw)) ** 2
+        sigma = np.sqrt(variance) * sw / settings.n
+        if "sw" in rows:
+            unknown = np.isnan(sw)
+            np.copyto(sw, rows["sw"], where=unknown)
+            np.copyto(sigma, errors.sw, where=unknown)
+        return sw, sigma
