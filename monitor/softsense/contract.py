@@ -29,6 +29,8 @@ class Input:
     optional: bool = False
     either: str | None = None
     """Of the inputs that share this word, a row needs at least one."""
+    measured: bool = False
+    """Only a measurement will do: never fill it with another model's estimate."""
     hold: float | None = None
     """Seconds for which a value stands in for later rows."""
     kind: Kind | None = None

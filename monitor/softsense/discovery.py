@@ -35,12 +35,15 @@ def plugin_class(name: str) -> type[Plugin]:
 
 
 def create_plugin(name: str, settings: Mapping[str, Any]) -> Plugin:
-    kind = plugin_class(name)
+    return instantiate(plugin_class(name), settings, name)
+
+
+def instantiate(kind: type[Plugin], settings: Mapping[str, Any], name: str = "") -> Plugin:
     try:
         return kind.model_validate(dict(settings))
     except ValidationError as error:
         faults = (_explain(kind, fault) for fault in error.errors())
-        raise SoftsenseError(f"{name}: {' '.join(faults)}") from error
+        raise SoftsenseError(f"{name or kind.__name__}: {' '.join(faults)}") from error
 
 
 def _explain(kind: type[Plugin], fault: Mapping[str, Any]) -> str:
@@ -49,6 +52,6 @@ def _explain(kind: type[Plugin], fault: Mapping[str, Any]) -> str:
         return f"There is no setting {key!r}.{did_you_mean(key, kind.model_fields)}"
     if fault["type"] == "missing":
         about = kind.model_fields[key].description if key in kind.model_fields else None
-        return f"The setting {key!r} is required{f' ({about.rstrip(chr(46))})' if about else ''}."
+        return f"The setting {key!r} is required" + (f" ({about.rstrip('.')})." if about else ".")
     text = fault["msg"].removeprefix("Value error, ").rstrip(".")
     return f"Setting {key!r}: {text}." if key else f"{text}."
