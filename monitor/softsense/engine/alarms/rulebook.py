@@ -1,0 +1,168 @@
+"""Works out which rules apply to an asset, from the plugins' defaults and the configuration."""
+
+from collections.abc import Iterable, Sequence
+from math import inf
+
+from softsense.contract import Alarm
+from softsense.engine.alarms.rule import Rule
+from softsense.engine.alarms.setting import AGENT_ALARMS, SILENT_SOURCE, AlarmSetting, Watched
+from softsense.errors import SoftsenseError, did_you_mean
+from softsense.signals import GLOSSARY
+
+_LIMITS = ("above", "below", "equals")
+_CONDITION = (*_LIMITS, "probability", "deadband")
+_AGENT_KEYS = {"name", "enabled", "priority", "message", "assets", "model"}
+
+
+def _layered(name: str, layers: Iterable[Alarm | AlarmSetting]) -> AlarmSetting:
+    """Later layers override earlier ones. Another signal, or another kind of limit, starts a new condition."""
+    merged: dict[str, object] = {"name": name}
+    for layer in layers:
+        given = {
+            key: value for key, value in layer if key in layer.model_fields_set and value not in (None, ())
+        }
+        if "signal" in merged and given.get("signal", merged["signal"]) != merged["signal"]:
+            merged = {key: value for key, value in merged.items() if key not in (*_CONDITION, "message")}
+        elif any(key in given and key not in merged for key in _LIMITS):
+            merged = {key: value for key, value in merged.items() if key not in _LIMITS}
+        merged |= given
+    return AlarmSetting.model_construct(None, **merged)
+
+
+def _fault(rule: AlarmSetting, model: Watched) -> str | None:
+    """Why a rule cannot work on a model that has its signal."""
+    for state in rule.suppress:
+        if not model.has(state.signal):
+            return (
+                f"`suppress` reads the same row, and {model.name} has no {state.signal!r}."
+                f"{did_you_mean(state.signal, model.units)} It has: {', '.join(model.units)}."
+            )
+    for test in (rule, *rule.suppress):
+        signal = test.signal or ""
+        if test.above is None and test.below is None and not test.equals:
+            return "it has no limit. Give `above`, `below` or `equals`."
+        known = model.output(signal) or GLOSSARY.get(signal)
+        if known is None:
+            continue
+        if known.text != bool(test.equals):
+            kind, cure = ("text", "`equals`") if known.text else ("a number", "`above` or `below`")
+            return f"{signal} is {kind}. Use {cure}."
+        least, most = known.valid or (-inf, inf)
+        if (test.above is not None and test.above >= most) or (
+            test.below is not None and test.below <= least
+        ):
+            return (
+                f"{signal} lies between {least:g} and {most:g} {known.unit}".rstrip()
+                + ". Use a limit within."
+            )
+    output = model.output(rule.signal or "")
+    if rule.probability and not (output and output.interval and output.name == rule.signal):
+        return f"`probability` needs an estimate with an interval, and {rule.signal} has none. Leave it out."
+    return None
+
+
+class Rulebook:
+    def __init__(self, models: Sequence[Watched], settings: Sequence[AlarmSetting]) -> None:
+        self._models = models
+        self._settings: dict[str, list[AlarmSetting]] = {}
+        # The narrower a table's scope, the later it applies, wherever it stands in the file.
+        for setting in sorted(settings, key=lambda s: (s.assets is not None, s.model is not None)):
+            self._settings.setdefault(setting.name, []).append(setting)
+        self._defaults = dict.fromkeys(alarm.name for model in models for alarm in model.alarms)
+        for model in models:
+            for alarm in model.alarms:
+                self._check_on(_layered(alarm.name, [alarm]), [model])
+        for setting in settings:
+            self._check(setting)
+
+    def rules(self, asset: str) -> dict[str, tuple[Rule, ...]]:
+        """By model. Where several have an alarm of one name, the later ones' is `<model>.<name>`."""
+        models: dict[str, Watched] = {}
+        for model in self._models:
+            if model.name not in models and model.covers(asset):
+                models[model.name] = model
+        rules: dict[str, tuple[Rule, ...]] = dict.fromkeys(models, ())
+        for name in self._defaults | dict.fromkeys(n for n in self._settings if n not in AGENT_ALARMS):
+            settings = [setting for setting in self._settings.get(name, ()) if setting.covers(asset)]
+            for place, (model, merged) in enumerate(self._hosts(name, settings, models.values())):
+                if merged.enabled:
+                    rules[model.name] += (Rule.of(f"{model.name}.{name}" if place else name, merged, model),)
+        return rules
+
+    def agent_alarm(self, asset: str, name: str, model: str = "") -> AlarmSetting:
+        """What the configuration says about one of the agent's own alarms."""
+        return _layered(
+            name, (s for s in self._settings.get(name, ()) if s.covers(asset) and s.model in (None, model))
+        )
+
+    def _merged(self, name: str, settings: Sequence[AlarmSetting], model: Watched) -> AlarmSetting:
+        defaults = [alarm for alarm in model.alarms if alarm.name == name]
+        return _layered(name, [*defaults, *(s for s in settings if s.model in (None, model.name))])
+
+    def _hosts(
+        self, name: str, settings: Sequence[AlarmSetting], models: Iterable[Watched]
+    ) -> list[tuple[Watched, AlarmSetting]]:
+        """Each model that estimates the signal. A measurement is watched once, however many read it."""
+        own, readers = [], []
+        for model in models:
+            rule = self._merged(name, settings, model)
+            if rule.signal and model.has(rule.signal) and not _fault(rule, model):
+                is_own = model.output(rule.signal) or rule.model or any(a.name == name for a in model.alarms)
+                (own if is_own else readers).append((model, rule))
+        # A coal analysis is also joined to every row of a boiler's tags, but it alarms as a sample.
+        readers.sort(
+            key=lambda host: host[0].kind != getattr(GLOSSARY.get(host[1].signal or ""), "kind", None)
+        )
+        return own or readers[:1]
+
+    def _check(self, setting: AlarmSetting) -> None:
+        name, given = setting.name, setting.model_fields_set
+        models = [model for model in self._models if setting.model in (None, model.name)]
+        if setting.model and not models:
+            hint = did_you_mean(setting.model, [model.name for model in self._models])
+            raise SoftsenseError(f"Alarm {name!r}: no model is named {setting.model!r}.{hint}")
+        if name in AGENT_ALARMS:
+            allowed = _AGENT_KEYS | ({"on_delay"} if name == SILENT_SOURCE else set())
+            if extra := sorted(given - allowed):
+                raise SoftsenseError(
+                    f"Alarm {name!r} is the agent's own and has no `{extra[0]}`. "
+                    f"It takes: {', '.join(sorted(allowed - {'name'}))}."
+                )
+            return
+        below = [s for s in self._settings[name] if s is setting or self._underlies(s, setting)]
+        merged = [(model, self._merged(name, below, model)) for model in models]
+        named = [(model, rule) for model, rule in merged if rule.signal]
+        if not named:
+            known = [*self._defaults, *AGENT_ALARMS]
+            raise SoftsenseError(
+                f"Alarm {name!r} is no alarm of {setting.model or 'the configured models'}."
+                f"{did_you_mean(name, known)} A new rule needs a `signal` and a limit."
+            )
+        hosts = self._hosts(name, below, models)
+        if not hosts:
+            self._check_on(named[0][1], models)
+        for model, rule in named:
+            if any(alarm.name == name for alarm in model.alarms):
+                self._check_on(rule, [model])
+        logs = [model.kind == "log" for model, _ in hosts]
+        if all(logs) and (setting.on_delay or setting.off_delay):
+            raise SoftsenseError(f"Alarm {name!r} watches a log, which has no delays. Give `thickness` in m.")
+        if not any(logs) and setting.thickness:
+            raise SoftsenseError(f"Alarm {name!r} watches no log, so it has no thickness. Give `on_delay`.")
+
+    @staticmethod
+    def _underlies(wider: AlarmSetting, setting: AlarmSetting) -> bool:
+        return wider.assets is None or (setting.assets is not None and all(map(wider.covers, setting.assets)))
+
+    @staticmethod
+    def _check_on(rule: AlarmSetting, models: Sequence[Watched]) -> None:
+        signal = rule.signal or ""
+        holder = next((model for model in models if model.has(signal)), None)
+        if holder is None:
+            names = " or ".join(dict.fromkeys(model.name for model in models))
+            hint = did_you_mean(signal, {name for model in models for name in model.units})
+            fault: str | None = f"{signal!r} is no input or output of {names}.{hint}"
+        else:
+            fault = _fault(rule, holder)
+        if fault:
+            raise SoftsenseError(f"Alarm {rule.name!r} could never fire: {fault}")
