@@ -1,0 +1,78 @@
+"""What the default learner is told about a layer: its level, its shape, and its contrast with the others.
+
+Tools, muds and burial differ from well to well, so contrasts carry over to a new well better than levels do.
+They look only at layers already logged, so that a layer can be classed as soon as it closes.
+"""
+
+import numpy as np
+
+from softsense.columns import Columns, Floats, concatenate, size_of, take
+
+HISTORY = 40
+_NEAR, _MIDDLE = 3, 15
+_FLAT = 0.03
+"""Variation within a layer, in curve scales, below which it is the tool's noise."""
+_THINNEST = 0.15
+"""Metres added to the distance from first to last sample: the usual step of a log."""
+
+
+def describe(
+    layers: Columns, history: Columns, pairs: list[tuple[int, int, float]]
+) -> tuple[Columns, Columns]:
+    """Feature blocks for these layers, and the history to pass with the next ones.
+
+    `pairs` are curves whose separation counts, such as deep and shallow resistivity, with the ratio of
+    their scales.
+    """
+    profile = layers["profile"]
+    mean = profile.mean(axis=2)
+    recent = {"mean": mean, "top": layers["top"], "bottom": layers["bottom"], "step": layers["step"]}
+    recent = concatenate([history, recent]) if history else recent
+    thickness = layers["bottom"] - layers["top"] + _THINNEST
+    quarter = profile.shape[2] // 4
+    blocks = [
+        mean,
+        np.log(profile.std(axis=2) + _FLAT),
+        profile[:, :, quarter:-quarter].mean(axis=2) - mean,
+        (profile[:, :, 0] + profile[:, :, -1]) / 2 - mean,
+        np.log(thickness),
+        *(mean[:, one] - ratio * mean[:, other] for one, other, ratio in pairs),
+        *_contrasts(recent, len(mean)),
+    ]
+    features = {
+        ":mean": mean,
+        ":description": np.column_stack(blocks),
+        ":process": np.column_stack([profile.reshape(len(mean), -1), thickness]),
+    }
+    return features, take(recent, np.arange(max(size_of(recent) - HISTORY, 0), size_of(recent)))
+
+
+def _contrasts(recent: Columns, count: int) -> list[Floats]:
+    """The last `count` layers against windows of those before them, each window including the layer."""
+    means = recent["mean"]
+    padded = np.vstack([np.full((HISTORY, means.shape[1]), np.nan), means])
+    own = means[-count:]
+    total, squares, seen = np.zeros_like(own), np.zeros_like(own), np.ones_like(own)
+    blocks = []
+    for back in range(1, HISTORY + 1):
+        step = own - padded[-count - back : -back]
+        unknown = np.isnan(step)
+        step[unknown] = 0
+        total += step
+        squares += step * step
+        seen += ~unknown
+        if back == 1:
+            touching = _touching(recent)[-count:, None]
+            blocks += [touching, touching * step]
+        if back in (_NEAR, HISTORY):
+            blocks.append(total / seen)
+        if back == _MIDDLE:
+            blocks.append(np.sqrt(np.maximum(squares / seen - (total / seen) ** 2, 0)))
+    return blocks
+
+
+def _touching(layers: Columns) -> Floats:
+    """1 where no sample is missing between a layer and the one before it."""
+    top, bottom, step = layers["top"], layers["bottom"], layers["step"]
+    apart = np.maximum(top[1:] - bottom[:-1], top[:-1] - bottom[1:])
+    return np.concatenate([[0.0], apart < 1.5 * np.maximum(step[1:], step[:-1])])

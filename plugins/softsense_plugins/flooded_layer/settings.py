@@ -1,0 +1,116 @@
+"""The settings of `flooded_layer`, and those that training fills in."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from softsense.columns import KEYS, Floats
+from softsense.contract import Rows
+from softsense.learning.trainable import Trainable
+from softsense.signals import GLOSSARY
+from softsense.signals.vocabulary import Vocabulary
+from softsense_plugins.learners.estimator import spread
+
+MOST_CURVES = 32
+_RESERVED = (*KEYS, "layer", "layer_class", "top", "bottom", "quality", "row")
+_LOGARITHMIC_UNITS = ("ohm.m", "mD")
+_LARGEST = 1e9
+"""In scales. Larger values would overflow the integers that cutting sums."""
+
+
+class Settings(Trainable):
+    curves: tuple[str, ...] = Field(
+        ("sp", "sonic", "resistivity", "shallow_resistivity"),
+        min_length=1,
+        max_length=MOST_CURVES,
+        description="The curves to read. Left out, training takes every log curve that it recognises.",
+    )
+    classes: tuple[str, ...] = Field((), description="The class names, if any other label is a mistake.")
+    ordered: bool = Field(False, description="`classes` run from lowest to highest: cpn has one output.")
+    nodes: int = Field(8, ge=2, le=256, description="Competing nodes of cpn.")
+    class_count: Annotated[int, Field(ge=2, le=256)] | Literal["unknown"] | None = Field(
+        None, description="For sopnn: how many classes there are. By default, as many as are named."
+    )
+    cut: bool = Field(True, description="Cut rows into layers until the first that has a `layer`.")
+    min_thickness: float = Field(1.0, ge=0.05, le=20, description="The thinnest layer to cut, in m.")
+    contrast: float = Field(0.25, gt=0, description="The least step at a cut, in the curves' scales.")
+    max_gap: float = Field(1.0, gt=0, description="A longer gap in the log, in m, ends a cut layer.")
+    log_curves: tuple[str, ...] | None = Field(
+        None, description="Curves to take logarithms of. Training picks resistivities and the like."
+    )
+    scales: dict[str, Annotated[float, Field(gt=0)]] = Field(
+        {}, description="Each curve's typical variation, after any logarithm. Training measures them."
+    )
+
+    recorded: ClassVar[tuple[str, ...]] = ("curves", "log_curves", "scales")
+
+    @field_validator("curves", "classes")
+    @classmethod
+    def _distinct(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if len({name.casefold() for name in names}) < len(names):
+            raise ValueError("a name is listed twice")
+        return names
+
+    @field_validator("curves")
+    @classmethod
+    def _measurements(cls, curves: tuple[str, ...]) -> tuple[str, ...]:
+        for name in curves:
+            if not name or ":" in name or name.lower() in _RESERVED:
+                raise ValueError(f"{name!r} cannot be a curve. List only the measured curves")
+        return curves
+
+    @classmethod
+    def training_settings(cls, settings: dict[str, Any], numeric_headers: Sequence[str]) -> dict[str, Any]:
+        if "curves" in settings:
+            return settings
+        logs = {name: signal for name, signal in GLOSSARY.items() if signal.kind == "log" and not signal.text}
+        vocabulary = Vocabulary(logs.values())
+        found = {binding.signal for binding in map(vocabulary.bind, numeric_headers) if binding}
+        curves = [name for name in logs if name in found]
+        return settings | {"curves": curves} if curves else settings
+
+    def measured_settings(self, rows: Rows) -> dict[str, Any]:
+        logarithmic = self.log_curves
+        if logarithmic is None:
+            logarithmic = tuple(name for name in self.curves if _spans_decades(name, rows[name]))
+        scales = {name: _scale(_transformed(rows[name], name in logarithmic)) for name in self.curves}
+        return {"log_curves": logarithmic, "scales": scales | self.scales}
+
+    def curve_values(self, rows: Rows) -> Floats:
+        """A column a curve, in its scale."""
+        values = np.empty((len(self.curves), rows.size))
+        for column, name in zip(values, self.curves, strict=True):
+            column[:] = _transformed(rows[name], name in (self.log_curves or ())) / self.scales.get(name, 1)
+        return values.clip(-_LARGEST, _LARGEST, out=values).T
+
+    def curve_pairs(self) -> list[tuple[int, int, float]]:
+        """Resistivities read at different depths into the rock part where mud filtrate has invaded it."""
+        if not {"resistivity", "shallow_resistivity"} <= set(self.curves):
+            return []
+        ratio = self.scales.get("shallow_resistivity", 1) / self.scales.get("resistivity", 1)
+        return [(self.curves.index("resistivity"), self.curves.index("shallow_resistivity"), ratio)]
+
+
+def _transformed(values: Floats, logarithmic: bool) -> Floats:
+    return np.log10(np.where(values > 0, values, np.nan)) if logarithmic else values
+
+
+def _spans_decades(name: str, values: Floats) -> bool:
+    if name in GLOSSARY:
+        return GLOSSARY[name].unit in _LOGARITHMIC_UNITS
+    known = values[~np.isnan(values)]
+    if not len(known) or known.min() <= 0:
+        return False
+    low, middle, high = np.percentile(known, [5, 50, 95])
+    return bool(high > 5 * low and high - middle > 2 * (middle - low))
+
+
+def _scale(values: Floats) -> float:
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return 1.0
+    # Spikes are left out, but not a rare bed in an otherwise flat log.
+    usual = known.clip(*np.percentile(known, [1, 99]))
+    return float(f"{spread(usual.std(), usual.mean()):.4g}")

@@ -1,0 +1,131 @@
+"""A classifier for a few dozen to many thousand labels: boosted trees, steadied by a linear model."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from softsense.columns import Floats, Ints
+from softsense_plugins.learners.classes import softmax, with_class
+from softsense_plugins.learners.estimator import Classifier, require, spread
+
+_CANDIDATES = 32
+"""Random splits tried for each level of a tree. Trying few keeps the trees from fitting noise."""
+_LEAF_PENALTY = 3.0
+_LINEAR_PENALTY = 10.0
+_CHUNK_ROWS = 8192
+
+
+class TreeEnsemble(Classifier):
+    """A weighted mean of the log-odds of two models that err differently.
+
+    One is a ridge logistic regression. The other is Newton boosting of symmetric trees, which ask one question
+    a level: that regularises them, and makes prediction a few comparisons and a table look-up. Unlabelled rows
+    (None or NaN in y) help to set the scales.
+    """
+
+    split_inputs_: Ints
+    thresholds_: Floats
+    leaves_: Floats
+    slopes_: Floats
+    intercepts_: Floats
+
+    def __init__(
+        self,
+        trees: int = 300,
+        depth: int = 4,
+        rate: float = 0.13,
+        linear_share: float = 0.3,
+        random_state: int = 0,
+    ) -> None:
+        self.trees = trees
+        self.depth = depth
+        self.rate = rate
+        self.linear_share = linear_share
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        require(self.trees >= 1 and 1 <= self.depth <= 8, "trees must be at least 1, and depth from 1 to 8.")
+        require(
+            0 < self.rate <= 1 and 0 <= self.linear_share <= 1, "rate and linear_share must be in 0 to 1."
+        )
+        labels, known = with_class(y)
+        inputs = self._training_inputs(X, len(labels))
+        codes = self._classes(labels[known].tolist())
+        low, self.offset_, high = np.percentile(inputs, [16, 50, 84], axis=0)
+        self.scale_ = spread(np.maximum((high - low) / 2, 0.3 * inputs.std(axis=0)), self.offset_)
+        scaled = self._tamed(inputs[known])
+        self._fit_linear(scaled, codes)
+        self._fit_trees(scaled, codes)
+        self.n_features_in_ = inputs.shape[1]
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        scaled = self._tamed(self._inputs(X))
+        odds = self.linear_share * (scaled @ self.slopes_ + self.intercepts_)
+        for start in range(0, len(scaled), _CHUNK_ROWS):
+            rows = slice(start, start + _CHUNK_ROWS)
+            odds[rows] += (1 - self.linear_share) * self._tree_odds(scaled[rows])
+        return softmax(odds)
+
+    def _tamed(self, inputs: Floats) -> Floats:
+        """Scaled, with long tails drawn in, so that one wild value cannot decide the linear model."""
+        return 2 * np.arcsinh(self._scaled(inputs) / 2)
+
+    def _fit_linear(self, scaled: Floats, codes: Ints) -> None:
+        from sklearn.linear_model import LogisticRegression
+
+        linear = LogisticRegression(C=1 / _LINEAR_PENALTY, max_iter=1000).fit(scaled, codes)
+        # With two classes it gives only the second's odds against the first.
+        to_classes = np.array([[-0.5, 0.5]]) if len(self.classes_) == 2 else np.eye(len(self.classes_))
+        self.slopes_, self.intercepts_ = linear.coef_.T @ to_classes, linear.intercept_ @ to_classes
+
+    def _fit_trees(self, scaled: Floats, codes: Ints) -> None:
+        random = np.random.default_rng(self.random_state)
+        columns, wanted = scaled.T.copy(), np.eye(len(self.classes_))[codes]
+        self.split_inputs_ = np.zeros((self.trees, self.depth), dtype=np.int64)
+        self.thresholds_ = np.zeros((self.trees, self.depth))
+        self.leaves_ = np.zeros((self.trees, 2**self.depth, len(self.classes_)))
+        odds = np.zeros_like(wanted)
+        for tree in range(self.trees):
+            shares = softmax(odds)
+            gradient, curvature = wanted - shares, shares * (1 - shares)
+            moments = np.column_stack([gradient, curvature.mean(axis=1)])
+            leaf = np.zeros(len(scaled), dtype=np.int64)
+            for level in range(self.depth):
+                split, threshold = _best_split(columns, moments, leaf, 2**level, random)
+                self.split_inputs_[tree, level], self.thresholds_[tree, level] = split, threshold
+                leaf = 2 * leaf + (columns[split] > threshold)
+            members = np.eye(2**self.depth)[leaf].T
+            step = members @ gradient / (members @ curvature + _LEAF_PENALTY)
+            # Four decimals lose nothing, and make a model file a third of the size.
+            self.leaves_[tree] = (self.rate * step).round(4)
+            odds += self.leaves_[tree, leaf]
+
+    def _tree_odds(self, scaled: Floats) -> Floats:
+        columns = scaled.T.copy()
+        leaf = np.zeros((self.trees, len(scaled)), dtype=np.uint8)
+        for splits, thresholds in zip(self.split_inputs_.T, self.thresholds_.T, strict=True):
+            leaf += leaf + (columns[splits] > thresholds[:, None])
+        odds = np.zeros((len(scaled), len(self.classes_)))
+        for values, reached in zip(self.leaves_, leaf, strict=True):
+            odds += values.take(reached, axis=0)
+        return odds
+
+
+def _best_split(
+    columns: Floats, moments: Floats, leaf: Ints, leaves: int, random: np.random.Generator
+) -> tuple[int, float]:
+    """Of some random splits, the one that lowers the loss most when it is made in every leaf."""
+    rows = len(leaf)
+    splits = random.integers(len(columns), size=_CANDIDATES)
+    pairs = columns[splits[:, None], random.integers(rows, size=(_CANDIDATES, 2))]
+    thresholds = pairs.mean(axis=1)
+    by_leaf = np.zeros((rows, leaves, moments.shape[1]), dtype=np.float32)
+    by_leaf[np.arange(rows), leaf] = moments
+    goes_right = (columns[splits] > thresholds[:, None]).astype(np.float32)
+    right = (goes_right @ by_leaf.reshape(rows, -1)).reshape(_CANDIDATES, leaves, -1)
+    sides = np.concatenate([right, by_leaf.sum(axis=0) - right], axis=1)
+    gain = ((sides[..., :-1] ** 2).sum(axis=2) / (sides[..., -1] + _LEAF_PENALTY)).sum(axis=1)
+    best = gain.argmax()
+    return int(splits[best]), float(thresholds[best])
