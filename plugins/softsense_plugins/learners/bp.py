@@ -61,7 +61,7 @@ class BPNetwork(Estimator):
         return self._outputs(self._scaled(self._inputs(X)))
 
     def jacobian(self, X: ArrayLike) -> Floats:
-        """The exact derivative of each output by each input, in their own units: rows by outputs by inputs."""
+        """The exact derivatives, in the data's own units, as rows by outputs by inputs."""
         slopes = perceptron.jacobians(self.layers_, self._scaled(self._inputs(X)), self._bounded)
         return slopes * (self.output_scale_[:, None] / self.scale_)
 
@@ -136,6 +136,7 @@ class BPClassifier(BPNetwork, Classifier):
         self.level_, self.output_scale_ = np.zeros(classes), np.ones(classes)
         self._train(inputs, np.eye(classes)[codes])
         self.n_features_in_ = inputs.shape[1]
+        self._name_inputs(X)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -169,7 +170,7 @@ def rank_structures(
     inputs, truth = numbers(X, "X"), np.asarray(y)
     ranking = []
     for hidden in structures:
-        candidate = type(network)(**network.get_params() | {"hidden": hidden}).fit(inputs, truth)
+        candidate = type(network)(**network.get_params()).set_params(hidden=hidden).fit(inputs, truth)
         fitted = float(candidate.fitted_errors_.mean())
         predicted = float(candidate.standard_errors(inputs if new_rows is None else new_rows).mean())
         ranking.append(

@@ -33,6 +33,15 @@ def squared_distances(rows: Floats, centres: Floats) -> Floats:
     return np.maximum(squares, 0.0, out=squares)
 
 
+def neighbour_distances(centres: Floats, count: int) -> Floats:
+    """Each centre's mean distance to its `count` nearest; 1 for a lone centre."""
+    if len(centres) == 1:
+        return np.ones(1)
+    nearest = np.sort(squared_distances(centres, centres), axis=1)[:, 1 : count + 1]
+    distances: Floats = np.sqrt(nearest).mean(axis=1)
+    return distances
+
+
 def ranked_anchors(centres: Floats) -> Floats:
     """Anchors by which, of two equally near centres, the first is the nearer."""
     ranked = anchors(centres)
@@ -112,7 +121,8 @@ class Clusters:
                 self._add(nearest[added:row], targets[added:row], forgetting)
                 added, place = row, int(self.counts.argmin())
                 orphans = row + 1 + np.flatnonzero(nearest[later] == place)
-            self.centres[place], self.counts[place], nearest[row] = rows[row], 0.0, place
+            self.centres[place], self.means[place], self.counts[place] = rows[row], targets[row], 0.0
+            nearest[row] = place
             fresh = lift[later] @ own[row] + _TIE * place
             np.putmask(nearest[later], fresh < least[later], place)
             np.minimum(least[later], fresh, out=least[later])

@@ -37,7 +37,7 @@ def minimise(objective: Objective, start: Sequence[Floats], solver: str, steps: 
 
 
 def _descend(objective: Callable[[Floats], tuple[float, Floats]], vector: Floats, steps: int) -> Floats:
-    """With momentum 0.9. The rate grows 5 % after a step that helps; one that does not is undone and halves it."""
+    """Momentum is 0.9. A step that helps raises the rate 5 %; one that does not is undone and halves it."""
     loss, gradient = objective(vector)
     rate, move = 0.1, np.zeros_like(vector)
     for _ in range(steps):

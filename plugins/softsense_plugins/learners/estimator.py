@@ -42,7 +42,7 @@ def spread(deviation: Floats, level: Floats) -> Floats:
 
 
 def folds_of(groups: Ints | None, rows: int) -> Ints:
-    """Deal the groups into five folds. Without groups deal 25 runs of rows: neighbours in time are near copies."""
+    """Deal the groups into folds, or else 25 runs of rows, since neighbours in time are near copies."""
     return (np.arange(rows) * min(25, rows) // rows if groups is None else groups) % FOLDS
 
 
@@ -60,6 +60,8 @@ class Estimator:
     """The constructor stores parameters. What is learnt goes in attributes that end in an underscore."""
 
     role: ClassVar[str]
+    for_updates: ClassVar[tuple[str, ...]] = ()
+    """What was learnt that prediction does not need."""
     n_features_in_: int
     offset_: Floats
     scale_: Floats
@@ -82,9 +84,15 @@ class Estimator:
         kind = {"learner": type(self).__name__, "version": STATE_VERSION}
         return deepcopy({**kind, "params": self.get_params(), "learnt": learnt})
 
+    def compact_state(self) -> dict[str, Any]:
+        """`state()` with enough to predict, for a model file."""
+        state = self.state()
+        state["learnt"] |= dict.fromkeys(self.for_updates)
+        return state
+
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
-        """The learner that `state()` described, able to predict and to go on learning."""
+        """The learner that `state()` or `compact_state()` described."""
         try:
             kind, version = state["learner"], state["version"]
             learner = cls(**state["params"])
@@ -134,10 +142,16 @@ class Estimator:
         require(len(inputs) == targets, f"X has {len(inputs)} rows and y has {targets}. They must match.")
         return complete(inputs, "X")
 
+    def _name_inputs(self, X: ArrayLike) -> None:
+        """Remember a data frame's columns, so that another order is refused later."""
+        vars(self).pop("feature_names_in_", None)
+        if hasattr(X, "columns"):
+            self.feature_names_in_ = np.array([str(name) for name in X.columns], dtype=object)
+
     def _standardise(self, inputs: Floats) -> Floats:
         self.offset_ = inputs.mean(axis=0)
         self.scale_ = spread(inputs.std(axis=0), self.offset_)
-        return (inputs - self.offset_) / self.scale_
+        return self._scaled(inputs)
 
     def _inputs(self, X: ArrayLike) -> Floats:
         if not self.__sklearn_is_fitted__():
@@ -148,6 +162,9 @@ class Estimator:
                 f"X must be a table of {self.n_features_in_} inputs a row, as in training, "
                 f"but its shape is {inputs.shape}."
             )
+        if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
+            names = self.feature_names_in_.tolist()
+            require(list(map(str, X.columns)) == names, f"X must have the columns {names}, in that order.")
         return inputs
 
     def _scaled(self, inputs: Floats) -> Floats:
@@ -168,6 +185,7 @@ class Regressor(Estimator):
         """Learn afresh. Rows of one group (a core, a county) are held out together in any search."""
         inputs, targets, flat = self._training(X, y)
         self._start(inputs, targets, flat, group_codes(groups, len(inputs)))
+        self._name_inputs(X)
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
@@ -206,9 +224,11 @@ class Regressor(Estimator):
 class OnlineRegressor(Regressor):
     """Learns from a stream, with the same result however the stream is cut into blocks.
 
-    Scales and widths cannot be judged from a row or two, so the first `warm_up` rows are kept and fitted
-    afresh as they come. Then they are dropped, and each later row is one update.
+    Scales and widths cannot be judged from a row or two, so the first `warm_up` rows are kept, and fitted
+    afresh whenever they have grown by up to a quarter. Then they are dropped, and rows only update.
     """
+
+    for_updates: ClassVar[tuple[str, ...]] = ("early_rows_",)
 
     max_centres: int
     forgetting: float
@@ -217,16 +237,23 @@ class OnlineRegressor(Regressor):
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         inputs, targets, flat = self._training(X, y)
-        early: Floats | None = np.empty((0, inputs.shape[1] + targets.shape[1]))
+        size = inputs.shape[1]
+        early: Floats | None = np.empty((0, size + targets.shape[1]))
         if self.__sklearn_is_fitted__():
-            self._inputs(inputs)
+            self._inputs(X)
             require(targets.shape[1] == self.n_outputs_, f"y must have {self.n_outputs_} outputs, as before.")
             early, flat = self.early_rows_, self.flat_
+        else:
+            self._name_inputs(X)
         used = 0
         if early is not None:
-            used = max(self.warm_up - len(early), 1)
-            early = np.vstack([early, np.hstack([inputs[:used], targets[:used]])])
-            self._start(early[:, : inputs.shape[1]], early[:, inputs.shape[1] :], flat, None)
+            seen = len(early)
+            early = np.vstack([early, np.hstack([inputs, targets])[: max(self.warm_up - seen, 1)]])
+            refit = len(early) if len(early) >= self.warm_up else _round_down(len(early))
+            if refit > seen:
+                self._start(early[:refit, :size], early[:refit, size:], flat, None)
+                used = refit - seen
+            self.early_rows_ = early if len(early) < self.warm_up else None
         if used < len(inputs):
             self._update(self._scaled(inputs[used:]), targets[used:])
         return self
@@ -271,6 +298,12 @@ class Classifier(Estimator):
             raise SoftsenseError("y mixes text and numbers. Name all classes in one way.") from error
         require(len(self.classes_) > 1, "y has fewer than two classes. Add rows of another class.")
         return codes.astype(np.int64)
+
+
+def _round_down(count: int) -> int:
+    """To three binary digits: 1 to 8, 10, 12, 14, 16, 20, 24 and so on."""
+    spare = max(count.bit_length() - 3, 0)
+    return count >> spare << spare
 
 
 def ages(rows: int, forgetting: float) -> Floats:

@@ -21,7 +21,7 @@ def memory_cells(
 
     In each generation every antigen clones its best antibodies. A clone moves toward the antigen by a random
     share of the way, up to 1 - affinity. The antigen's best clone enters the memory. Then, in order of
-    affinity, each cell suppresses those within `suppression` of it, and the survivors are the next antibodies.
+    affinity, each cell suppresses those within `suppression` of it. The survivors are the next antibodies.
     """
     antibodies = random.uniform(
         samples.min(axis=0), samples.max(axis=0), (FIRST_ANTIBODIES, samples.shape[1])

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from softsense.columns import Floats, Ints
-from softsense_plugins.learners.clustering import faded, squared_distances
+from softsense_plugins.learners.clustering import faded, neighbour_distances
 from softsense_plugins.learners.descent import minimise
 from softsense_plugins.learners.estimator import Regressor, require, spread
 from softsense_plugins.learners.immune_network import memory_cells
@@ -83,7 +83,8 @@ class ImmuneRBF(Regressor):
         suppression = self.suppression or 0.25 * np.sqrt(size)
         random = np.random.default_rng(self.random_state)
         centres = memory_cells(scaled, suppression, self.max_centres, self.generations, random)
-        log_widths = np.tile(np.log(_first_widths(centres))[:, None], size if self.width_per_input else 1)
+        widths = 2 * neighbour_distances(centres, 2)  # so that neighbours overlap
+        log_widths = np.tile(np.log(widths)[:, None], size if self.width_per_input else 1)
         units = BASES[self.basis][0](_squares(scaled, centres, log_widths))
         weights = recursive_least_squares(np.hstack([units, np.ones((len(units), 1))]), wanted, self.ridge)
         objective = partial(loss_and_gradient, self.basis, self.ridge, scaled, wanted)
@@ -148,11 +149,3 @@ def _squares(rows: Floats, centres: Floats, log_widths: Floats) -> Floats:
     pulled = precision * centres
     squares = _powers(rows) @ np.hstack([precision, -2 * pulled, np.vecdot(pulled, centres)[:, None]]).T
     return np.maximum(squares, _TINY, out=squares)
-
-
-def _first_widths(centres: Floats) -> Floats:
-    """Twice the mean distance to the two nearest centres, so that neighbours overlap."""
-    if len(centres) == 1:
-        return np.ones(1)
-    widths: Floats = 2 * np.sqrt(np.sort(squared_distances(centres, centres), axis=1)[:, 1:3]).mean(axis=1)
-    return widths

@@ -3,7 +3,13 @@
 import numpy as np
 
 from softsense.columns import Floats, Ints
-from softsense_plugins.learners.clustering import anchors, covering, lifted, squared_distances
+from softsense_plugins.learners.clustering import (
+    anchors,
+    covering,
+    lifted,
+    neighbour_distances,
+    squared_distances,
+)
 from softsense_plugins.learners.estimator import FOLDS, OnlineRegressor, ages, folds_of, require, spread
 
 WIDTHS = (0.6, 1.2, 2.4)
@@ -30,8 +36,12 @@ class RBF(OnlineRegressor):
     array([1.])
     """
 
+    for_updates = ("early_rows_", "gram_", "moments_")
+
     centres_: Floats
     width_: float
+    novelty_: float
+    """A row further than this from every centre founds one."""
     ridges_: Floats
     level_: Floats
     """Each output's mean in the first fit, which is taken off before the sums."""
@@ -72,6 +82,8 @@ class RBF(OnlineRegressor):
         sample = random.permutation(size)[:SEARCH_ROWS]
         self.centres_ = covering(scaled[sample], 0.1 * np.sqrt(scaled.shape[1]), self.max_centres)
         self._search(scaled[sample], targets[sample] - self.level_, folds_of(groups, size)[sample])
+        # With many inputs, ordinary rows lie far apart, and must not all found centres.
+        self.novelty_ = max(self.width_ / 3, float(np.quantile(neighbour_distances(self.centres_, 1), 0.98)))
         self.gram_, self.moments_ = self._sums(scaled, targets - self.level_, self.forgetting)
         self._solve()
 
@@ -131,10 +143,14 @@ class RBF(OnlineRegressor):
         self.slopes_ = np.vstack([weights[units:-1], np.zeros_like(self.level_), weights[-1] + self.level_])
 
     def _update(self, scaled: Floats, targets: Floats) -> None:
+        require(
+            self.gram_ is not None,
+            "This RBF was stored for prediction only. To go on learning, store `state()` or fit it again.",
+        )
         start = 0
         while start < len(scaled):
             rows = scaled[start : start + self.chunk_rows]
-            novel = squared_distances(rows, self.centres_).min(axis=1) > self.width_**2
+            novel = squared_distances(rows, self.centres_).min(axis=1) > self.novelty_**2
             count = int(novel.argmax()) if novel.any() else len(rows)
             if count == 0:
                 self._found(rows[0])
