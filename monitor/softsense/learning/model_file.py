@@ -49,7 +49,7 @@ def write_model(model: Model, path: Path) -> None:
             "envelope": asdict(fit.envelope),
             "spread": fit.spread and asdict(fit.spread),
             "sharpness": fit.sharpness,
-            "state": fit.estimator.state(),
+            "state": getattr(fit.estimator, "compact_state", fit.estimator.state)(),
         }
         for fit in model.fits
     ]

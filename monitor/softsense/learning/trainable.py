@@ -3,9 +3,9 @@
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,6 +86,10 @@ class Trainable(Plugin):
         """What `--learner` may name."""
         return installed_learners(self.classifies)
 
+    def preferred_learner(self) -> str:
+        """The learner when `--learner` is not given."""
+        return self.default_learner
+
     @classmethod
     def training_settings(cls, settings: dict[str, Any], numeric_headers: Sequence[str]) -> dict[str, Any]:
         """Complete the user's settings for training, given the file's columns of numbers (less `--group`)."""
@@ -94,6 +98,14 @@ class Trainable(Plugin):
     def training_inputs(self) -> tuple[Input, ...]:
         """What to read from a training file, besides the targets."""
         return self.spec().inputs
+
+    def measured_settings(self, rows: Rows) -> dict[str, Any]:
+        """Settings worked out from a training file's rows. Training goes on with them; list them in `recorded`."""
+        return {}
+
+    def advice(self, examples: Rows) -> Sequence[tuple[str, str | Columns]]:
+        """Headed paragraphs and tables for `train` and `evaluate` to show, asked with the new model in place."""
+        return []
 
     def examples(self, rows: Rows) -> Rows:
         """Turn a training file's rows into examples, such as one a layer.
@@ -126,14 +138,24 @@ class Trainable(Plugin):
         unanswered = np.logical_and.reduce([np.isnan(band[0]) for band in bands.values()])
         return Estimates(columns, extrapolated, unanswered)
 
-    @cached_property
+    @property
     def model_path(self) -> Path | None:
         """The `model` setting, or else `model.json` beside the plugin's source, if there is one."""
-        return self.model or self._shipped()
+        return self.model or _shipped(type(self))
 
-    @cached_property
+    @property
     def trained(self) -> Model:
         """The model. Without one this raises the message that says how to train it."""
+        return self._trained
+
+    def with_model(self, model: Model) -> Self:
+        """A copy that answers from a model which is not in a file."""
+        copy = self.model_copy()
+        vars(copy)["_trained"] = model
+        return copy
+
+    @cached_property
+    def _trained(self) -> Model:
         name = self.plugin_name()
         if self.model_path is None:
             raise SoftsenseError(
@@ -150,7 +172,7 @@ class Trainable(Plugin):
         return read_model(self.model_path, self.learners())
 
     def recorded_settings(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", include=set(self.recorded))
+        return {k: v for k, v in self.model_dump(mode="json", by_alias=True).items() if k in self.recorded}
 
     @classmethod
     def plugin_name(cls) -> str:
@@ -159,14 +181,6 @@ class Trainable(Plugin):
             (name for name, entry in installed().items() if _names(entry.module, entry.attr, cls)),
             f"{cls.__module__}:{cls.__name__}",
         )
-
-    @classmethod
-    def _shipped(cls) -> Path | None:
-        for kind in cls.__mro__[: cls.__mro__.index(Trainable)]:
-            source = getattr(inspect.getmodule(kind), "__file__", None)
-            if source and (path := Path(source).with_name(SHIPPED_FILE)).exists():
-                return path
-        return None
 
     @model_validator(mode="before")
     @classmethod
@@ -181,6 +195,15 @@ class Trainable(Plugin):
                 f"Train one for this plugin with `softsense train {family[0]}`."
             )
         return {key: value for key, value in document["settings"].items() if key in cls.recorded} | settings
+
+
+@cache
+def _shipped(plugin: type) -> Path | None:
+    for kind in plugin.__mro__[: plugin.__mro__.index(Trainable)]:
+        source = getattr(inspect.getmodule(kind), "__file__", None)
+        if source and (path := Path(source).with_name(SHIPPED_FILE)).exists():
+            return path
+    return None
 
 
 def _names(module: str, attribute: str, kind: type) -> bool:

@@ -1,0 +1,81 @@
+"""Estimates set against measurements."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from softsense.columns import Floats, present
+
+
+def shortfall(measured: Floats, predicted: Floats, bound: Floats) -> Floats:
+    """Measured less predicted. A bound (+1 for `>`, -1 for `<`) is missed only from its wrong side.
+
+    >>> shortfall(np.full(3, 1500.0), np.array([1550.0, 1450.0, 1550.0]), np.array([0, 1, 1]))
+    array([-50.,  50.,   0.])
+    """
+    error = measured - predicted
+    return np.where(error * bound < 0, 0.0, error)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One method's answers for one target, on the rows that have both an answer and a measurement."""
+
+    variant: str
+    target: str
+    method: str
+    measured: NDArray[Any]
+    predicted: NDArray[Any]
+    bound: Floats
+    low: Floats | None = None
+    high: Floats | None = None
+    confidence: Floats | None = None
+
+    @classmethod
+    def of(cls, variant: str, target: str, method: str, **columns: NDArray[Any] | None) -> "Comparison":
+        given = {name: column for name, column in columns.items() if column is not None}
+        both = present(given["measured"]) & present(given["predicted"])
+        given.setdefault("bound", np.zeros(len(both)))
+        return cls(variant, target, method, **{name: column[both] for name, column in given.items()})
+
+    @property
+    def classes(self) -> bool:
+        return bool(self.measured.dtype == object)
+
+    @property
+    def errors(self) -> Floats:
+        return shortfall(self.measured, self.predicted, self.bound)
+
+    @property
+    def loss(self) -> float:
+        """The mean absolute error, or the share of wrong classes."""
+        return float(np.mean(self.measured != self.predicted if self.classes else np.abs(self.errors)))
+
+    @property
+    def covered(self) -> Floats:
+        """1 where the interval holds the measurement, 0 where it does not, NaN where that is not known."""
+        if self.low is None or self.high is None:
+            return np.full(len(self.measured), np.nan)
+        missed = shortfall(self.measured, np.clip(self.measured, self.low, self.high), self.bound) != 0
+        undecided = (self.bound != 0) & (self.errors == 0)
+        return np.where(np.isnan(self.low) | undecided, np.nan, ~missed)
+
+    def score(self) -> dict[str, Any]:
+        names = {"variant": self.variant, "target": self.target, "method": self.method}
+        found: dict[str, Any] = names | {"rows": len(self.measured)}
+        if self.classes:
+            right = self.measured == self.predicted
+            recalls = [right[self.measured == name].mean() for name in dict.fromkeys(self.measured)]
+            found |= {"accuracy": right.mean(), "balanced_accuracy": np.mean(recalls)}
+            if self.confidence is not None:
+                found["confidence"] = self.confidence.mean()
+        else:
+            errors, covered = self.errors, self.covered
+            found |= {"mae": self.loss, "rmse": np.sqrt(np.mean(errors**2)), "bias": -errors.mean()}
+            if self.low is not None and self.high is not None and present(covered).any():
+                found |= {"coverage": np.nanmean(covered), "width": np.nanmean(self.high - self.low)}
+        return {
+            key: float(f"{value:.5g}") if isinstance(value, float) else value for key, value in found.items()
+        }
