@@ -50,13 +50,13 @@ def unit_rows(seed, size, inputs=2, grid=None):
     return rows, np.sin(4 * rows[:, 0]) + rows[:, -1] + random.normal(0, 0.1, size)
 
 
-@settings(max_examples=40)
+@settings(max_examples=80)
 @given(
     seed=st.integers(0, 1000),
     width=st.sampled_from([0.05, 0.1, 0.3]),
     grid=st.sampled_from([None, 0.05]),
     cap=st.sampled_from([1, 7, 40, 2000]),
-    forgetting=st.sampled_from([1.0, 0.97]),
+    forgetting=st.sampled_from([1.0, 0.97, 0.3]),
     block=st.sampled_from([1, 7, 100, 1000]),
 )
 def test_any_blocks_equal_the_paper_row_by_row(seed, width, grid, cap, forgetting, block):

@@ -87,68 +87,62 @@ class Clusters:
 
     def learn(self, rows: Floats, targets: Floats, limit: int, forgetting: float) -> None:
         """As if row by row. Once there are `limit` centres, a new one replaces that with the least count."""
-        ranked = ranked_anchors(self.centres)
-        for start in range(0, len(rows), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            if self._learn_block(rows[block], targets[block], ranked, limit, forgetting):
-                ranked = ranked_anchors(self.centres)
+        # Short enough that no row's weight underflows within a block.
+        size = _BLOCK if forgetting > 0.5 else max(int(-100 / np.log10(forgetting)), 1)
+        for start in range(0, len(rows), size):
+            block = slice(start, start + size)
+            weights = ages(len(rows[block]), forgetting)
+            self.counts = self.counts * forgetting ** len(weights)
+            places = self._place(rows[block], weights, limit)
+            self.counts = np.maximum(
+                self.counts + np.bincount(places, weights, len(self.counts)), _LEAST_COUNT
+            )
+            shares = (weights / self.counts[places])[:, None]
+            np.add.at(self.means, places, (targets[block] - self.means[places]) * shares)
 
-    def _learn_block(
-        self, rows: Floats, targets: Floats, ranked: Floats, limit: int, forgetting: float
-    ) -> bool:
-        """Returns whether the centres changed."""
-        size, known = len(rows), len(self.centres)
-        lift = lifted(rows)
-        nearest, least = np.zeros(size, dtype=np.int64), np.full(size, np.inf)
-        if known:
-            squares = lift @ ranked
-            nearest = squares.argmin(axis=1)
-            least = squares[np.arange(size), nearest]
-        outside = least > reach(self.width)
-        changed = bool(outside.any())
-        added = 0
-        if changed:
-            own = anchors(rows).T
-            self._resize(max(known, min(known + int(outside.sum()), limit)))
-        while outside[row := int(outside.argmax())]:
-            later = slice(row + 1, size)
-            place, orphans = known, None
-            if known < limit:
-                if known == len(self.centres):
-                    self._resize(known + 1)
-                known += 1
-            else:
-                self._add(nearest[added:row], targets[added:row], forgetting)
-                added, place = row, int(self.counts.argmin())
-                orphans = row + 1 + np.flatnonzero(nearest[later] == place)
-            self.centres[place], self.means[place], self.counts[place] = rows[row], targets[row], 0.0
-            nearest[row] = place
-            fresh = lift[later] @ own[row] + _TIE * place
-            np.putmask(nearest[later], fresh < least[later], place)
-            np.minimum(least[later], fresh, out=least[later])
-            if orphans is not None and len(orphans):
-                squares = lift[orphans] @ ranked_anchors(self.centres)
-                nearest[orphans], least[orphans] = squares.argmin(axis=1), squares.min(axis=1)
-            outside[row] = False
-            outside[later] = least[later] > reach(self.width)
-        self._resize(known)
-        self._add(nearest[added:], targets[added:], forgetting)
-        return changed
+    def _place(self, rows: Floats, weights: Floats, limit: int) -> Ints:
+        """Each row's centre, founding any that are needed. Rows of a replaced centre lose their weight."""
+        lift, known, size = lifted(rows), len(self.centres), len(rows)
+        ranked, rim = ranked_anchors(self.centres), reach(self.width)
+        nearest, least = (
+            _nearest(lift, ranked) if known else (np.zeros(size, np.int64), np.full(size, np.inf))
+        )
+        if least.max() <= rim:
+            return nearest
+        own = anchors(rows)
+        between = own.T @ lift.T
+        room = max(min(size, limit - known), 0)
+        ranked = np.hstack([ranked, np.zeros((len(ranked), room))])
+        running = np.append(self.counts, np.zeros(room))
+        founder = np.full(known + room, -1)
+        for row, weight in enumerate(weights.tolist()):
+            if least[row] > rim:
+                place = known if known < limit else int(running.argmin())
+                later, distances = nearest[row + 1 :], least[row + 1 :]
+                ranked[:, place] = own[:, row]
+                ranked[-1, place] += _TIE * place
+                if place == known:
+                    known += 1
+                elif len(orphans := (later == place).nonzero()[0]):
+                    later[orphans], distances[orphans] = _nearest(lift[row + 1 + orphans], ranked)
+                fresh = between[row, row + 1 :] + _TIE * place
+                later[fresh < distances] = place
+                np.minimum(distances, fresh, out=distances)
+                nearest[row], founder[place], running[place] = place, row, 0.0
+            running[nearest[row]] += weight
+        weights[np.arange(size) < founder[nearest]] = 0.0
+        self._found(rows, founder[:known])
+        return nearest
 
-    def _resize(self, size: int) -> None:
-        extra = max(size - len(self.centres), 0)
+    def _found(self, rows: Floats, founder: Ints) -> None:
+        """Start an empty cluster at each place that has a founding row."""
+        extra = len(founder) - len(self.centres)
         self.centres, self.counts, self.means = (
-            np.concatenate([part, np.zeros((extra, *part.shape[1:]))]) if extra else part[:size]
+            np.concatenate([part, np.zeros((extra, *part.shape[1:]))])
             for part in (self.centres, self.counts, self.means)
         )
-
-    def _add(self, places: Ints, targets: Floats, forgetting: float) -> None:
-        weights = ages(len(places), forgetting)
-        counts = self.counts * forgetting ** len(places) + np.bincount(places, weights, len(self.counts))
-        self.counts = np.maximum(counts, _LEAST_COUNT)
-        np.add.at(
-            self.means, places, (targets - self.means[places]) * (weights / self.counts[places])[:, None]
-        )
+        new = founder >= 0
+        self.centres[new], self.counts[new], self.means[new] = rows[founder[new]], 0.0, 0.0
 
     def predict(self, rows: Floats) -> Floats:
         """Σ A g / Σ B g. The greatest term is divided out first, so that far rows do not give 0/0."""
@@ -158,6 +152,12 @@ class Clusters:
         terms -= terms.max(axis=1, keepdims=True)
         estimates: Floats = (faded(terms) @ self.means) / terms.sum(axis=1, keepdims=True)
         return estimates
+
+
+def _nearest(lift: Floats, ranked: Floats) -> tuple[Ints, Floats]:
+    squares = lift @ ranked
+    places = squares.argmin(axis=1)
+    return places, squares[np.arange(len(lift)), places]
 
 
 def faded(exponents: Floats) -> Floats:

@@ -102,7 +102,7 @@ class NNRBF(OnlineRegressor):
             best = cost.argmin(axis=0)
             narrowest = int(best.min())
             if narrowest == len(widths) - 1 or self._within_cap(scaled, widths[narrowest]):
-                return np.take(widths, best)
+                return np.array(widths[best])
             cost[: narrowest + 1] = np.inf
 
     def _within_cap(self, scaled: Floats, width: float) -> bool:

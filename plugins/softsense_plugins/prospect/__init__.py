@@ -28,7 +28,7 @@ _OUTPUTS = (
 _OWN_COLUMNS = {fold(output.name) for output in _OUTPUTS} | {"quality"}
 # Numbers that say which anomaly it is, or where, and nothing of what it holds.
 _NOT_A_SCORE = re.compile(
-    r"(anomaly|prospect|site|lead|row)?(id|no|number|index|name)?"
+    r"(anomaly|prospect|site|row)?(id|no|number|index|name)?"
     r"|easting|northing|lat|latitude|lon|long|longitude|序号|编号|异常号|异常编号"
 )
 
