@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from softsense.columns import Floats, Texts
 from softsense.learning.learner import Learner
 
+BOOSTING = "gradient boosting"
+
 
 class Mean:
     def fit(self, x: Floats, y: Floats, groups: Any = None) -> Self:
@@ -103,10 +105,10 @@ class BoostedClasses(_Classifier):
 def baseline_learners(classes: bool) -> dict[str, Learner]:
     if classes:
         kinds: dict[str, type] = {
-            "gradient boosting": BoostedClasses,
+            BOOSTING: BoostedClasses,
             "logistic": Logistic,
             "commonest class": CommonestClass,
         }
     else:
-        kinds = {"gradient boosting": Boosting, "linear": Linear, "mean": Mean}
+        kinds = {BOOSTING: Boosting, "linear": Linear, "mean": Mean}
     return {name: Learner(kind) for name, kind in kinds.items()}

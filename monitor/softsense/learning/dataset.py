@@ -56,8 +56,8 @@ def measured_values(run: TableRun, columns: Columns) -> tuple[Columns, Counter[s
 @dataclass(frozen=True)
 class Dataset:
     examples: Examples
-    size: int
-    """The table's rows."""
+    rows: Rows
+    """The usable rows that the examples were made from."""
     passed_over: Counter[str]
     """Rows and values that were left out, by reason."""
 
@@ -86,7 +86,7 @@ def prepare(plugin: Trainable, columns: Columns, measure: bool = True) -> Datase
             plugin = type(plugin).model_validate(
                 plugin.model_dump(exclude_unset=True, by_alias=True) | settings
             )
-        return Dataset(Examples(plugin, plugin.examples(rows)), size, passed_over)
+        return Dataset(Examples(plugin, plugin.examples(rows)), rows, passed_over)
 
 
 def choose_folds(

@@ -33,6 +33,8 @@ class Trial:
 
     def __init__(self, task: Task, name: str, learner: Learner, folds: Folds) -> None:
         self.task, self.name, self.learner, self.folds = task, name, learner, folds
+        self.latest: Any = None
+        """The estimator that was fitted last."""
         self.features = learner.features or task.variant.features
         self.x = matrix(task.examples.features, self.features)
         self.complete = np.isfinite(self.x).all(axis=1)
@@ -75,6 +77,7 @@ class Trial:
         for _ in range(_CENSORED_PASSES if bounds.any() else 0):
             expected = _beyond_bounds(y, estimator.predict(x).reshape(y.shape), bounds)
             estimator = self.learner.create().fit(x, expected, groups=groups)
+        self.latest = estimator
         return estimator
 
     def _validate_numbers(self, splits: list[tuple[Mask, Mask]], advance: Callable[[], None]) -> Validation:

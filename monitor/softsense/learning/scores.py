@@ -1,5 +1,6 @@
 """Estimates set against measurements."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from softsense.columns import Floats, present
+
+_SCORE_COLUMNS: tuple[str, ...] = (
+    "variant",
+    "target",
+    "method",
+    "rows",
+    "mae",
+    "rmse",
+    "bias",
+    "coverage",
+    "width",
+)
+_SCORE_COLUMNS += ("accuracy", "balanced_accuracy", "confidence", "kept")
 
 
 def shortfall(measured: Floats, predicted: Floats, bound: Floats) -> Floats:
@@ -79,3 +93,12 @@ class Comparison:
         return {
             key: float(f"{value:.5g}") if isinstance(value, float) else value for key, value in found.items()
         }
+
+
+def score_table(comparisons: Sequence[Comparison], chosen: Sequence[Comparison] = ()) -> dict[str, list[Any]]:
+    """A row a comparison, without the columns that none of them fills."""
+    scores = [c.score() | {"kept": "*" if any(c is other for other in chosen) else ""} for c in comparisons]
+    table = {name: [score.get(name) for score in scores] for name in _SCORE_COLUMNS}
+    return {
+        name: values for name, values in table.items() if any(value not in (None, "") for value in values)
+    }

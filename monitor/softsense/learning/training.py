@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from softsense.columns import blank
+from softsense.columns import Floats, blank
 from softsense.errors import SoftsenseError, did_you_mean
-from softsense.learning.baselines import baseline_learners
+from softsense.learning.baselines import BOOSTING, baseline_learners
 from softsense.learning.fitting import Trial, Validation
 from softsense.learning.folds import Folds
 from softsense.learning.learner import Learner
@@ -18,6 +18,12 @@ from softsense.learning.tasks import Task
 from softsense.learning.trainable import Trainable
 
 AUTO = "auto"
+_RIVALS_UP_TO = 3_000
+_BOOSTING_UP_TO = 70_000
+"""Measured values, over all variants: each about ten seconds' work."""
+
+Curves = dict[str, dict[str, Floats]]
+"""By title: `width`, and the `mae` and `mse` at each."""
 
 Progress = Callable[[str, int, int], None]
 """Told what is being fitted, how many fits are done, and how many there are."""
@@ -29,6 +35,7 @@ class Outcome:
     chosen: list[Comparison] = field(default_factory=list)
     """Those of the learner that each task would keep."""
     fits: list[Fit] = field(default_factory=list)
+    curves: Curves = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
@@ -42,14 +49,24 @@ def check_learner(plugin: Trainable, name: str) -> None:
 
 
 def compare(
-    tasks: list[Task], folds: Folds, learner: str, rivals: bool, progress: Progress = lambda *_: None
+    tasks: list[Task], folds: Folds, learner: str, rivals: bool, thorough: bool, progress: Progress
 ) -> Outcome:
-    """Validate `learner` and the baselines, and with `rivals` or `auto` every other learner too."""
-    plugin = tasks[0].examples.plugin
-    learners = {name: kind for name, kind in plugin.learners().items() if rivals or learner in (name, AUTO)}
-    baselines = {
-        name: kind for name, kind in baseline_learners(plugin.classifies).items() if name not in learners
-    }
+    """Validate `learner` and the baselines, and with `rivals` or `auto` every other learner too.
+
+    Unless `thorough`, a large job leaves out what is slow and is only there to be compared with.
+    """
+    plugin, outcome = tasks[0].examples.plugin, Outcome()
+    values = sum(int(task.labelled.sum()) * len(task.variant.targets) for task in tasks)
+    learners, baselines = plugin.learners(), baseline_learners(plugin.classifies)
+    if learner != AUTO:
+        skipped = [name for name in learners if name != learner and not thorough and values > _RIVALS_UP_TO]
+        if not thorough and values > _BOOSTING_UP_TO:
+            del baselines[BOOSTING]
+            skipped.append(BOOSTING)
+        learners = {n: kind for n, kind in learners.items() if n == learner or (rivals and n not in skipped)}
+        if skipped:
+            outcome.notes.append(f"`softsense evaluate` and `--learner auto` also try {', '.join(skipped)}.")
+    baselines = {name: kind for name, kind in baselines.items() if name not in learners}
     steps = len(tasks) * ((len(learners) + len(baselines)) * (int(folds.fold.max()) + 1) + 1)
     done = 0
 
@@ -58,15 +75,15 @@ def compare(
         done += 1
         progress(name, done, steps)
 
-    outcome = Outcome()
     for task in tasks:
         tried = _validate(task, folds, learners | baselines, learner, advance, outcome.notes)
         eligible = [name for name in tried if name in learners and learner in (name, AUTO)]
         if not eligible:
-            raise SoftsenseError(outcome.notes[0])
+            raise SoftsenseError(outcome.notes[-1].partition(" is left out: ")[2])
         trial, validation = tried[_best({name: tried[name][1] for name in eligible})]
         outcome.fits.append(trial.final_fit(validation))
         advance(trial.name)
+        outcome.curves |= _width_curves(task, tried, outcome.fits[-1])
         outcome.chosen += validation.comparisons
         found = [comparison for _, each in tried.values() for comparison in each.comparisons]
         found += _formulas(task, folds)
@@ -94,6 +111,19 @@ def _validate(
                 raise SoftsenseError(f"{name}: {error}") from error
             notes.append(f"{name} is left out: {error}")
     return tried
+
+
+def _width_curves(task: Task, tried: dict[str, tuple[Trial, Validation]], kept: Fit) -> Curves:
+    """The search of each learner that chooses a width: on all the rows if it was kept, else on a fold's."""
+    curves = {}
+    for name, (trial, _) in tried.items():
+        estimator = kept.estimator if name == kept.learner else trial.latest
+        if search := getattr(estimator, "width_errors_", None):
+            for place, target in enumerate(task.variant.targets):
+                errors = {error: search[error][:, place] for error in ("mae", "mse")}
+                title = ", ".join(filter(None, (target, task.variant.name, name)))
+                curves[title] = {"width": search["width"], **errors}
+    return curves
 
 
 def _best(validations: dict[str, Validation]) -> str:

@@ -62,6 +62,9 @@ class SoftSensor(Trainable):
     kind: Kind = Field("tag", description="What inputs outside the glossary are: tag, sample or log.")
     learner: str | None = Field(None, description="By default the best in `train`, and linear from nothing.")
 
+    # `inputs` is also a class attribute of every plugin, so that setting is stored under another name.
+    model_config = ConfigDict(validate_by_name=True)
+
     needs_model: ClassVar[bool] = False
     recorded: ClassVar[tuple[str, ...]] = ("target", "inputs", "unit", "valid", "kind")
 
