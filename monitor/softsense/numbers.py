@@ -59,6 +59,16 @@ def parse_number(text: str, decimal_comma: bool | None = None) -> float | None:
     return number
 
 
+def lower_bound(text: str, decimal_comma: bool | None = None) -> float | None:
+    """The limit that a value is only known to exceed, for text that `parse_number` accepts.
+
+    >>> lower_bound("> 1538"), lower_bound("1538")
+    (1538.0, None)
+    """
+    bound = _BOUND.fullmatch(text.translate(_PLAIN).strip())
+    return parse_number(bound[2], decimal_comma) if bound and bound[1][0] in ">≥" else None
+
+
 def split_unit(text: str) -> tuple[str, str | None]:
     """A number and the unit written after it, if any.
 
