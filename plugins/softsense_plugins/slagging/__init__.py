@@ -1,0 +1,5 @@
+"""Slagging and fouling, from the ash analysis."""
+
+from softsense_plugins.slagging.plugin import Slagging
+
+__all__ = ["Slagging"]
