@@ -5,8 +5,10 @@ import io
 import numpy as np
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
 import softsense as package
+from softsense.cli import build
 from softsense.errors import SoftsenseError
 from softsense_plugins.prospect import Prospect
 from softsense_simulators.prospects import table
@@ -17,11 +19,16 @@ def anomalies(seed, rows):
     return pl.DataFrame({name: column.tolist() for name, column in table(seed, rows).items()})
 
 
-def train(folder, frame, *options, check=True):
+def run(*arguments):
+    """In this process, since starting the command for every case would take most of the time."""
+    result = CliRunner().invoke(build(arguments[0]), list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def train(folder, frame, *options):
     frame.write_csv(folder / "drilled.csv")
-    return softsense(
-        "train", "prospect", "drilled.csv", "-o", "model.json", *options, cwd=folder, check=check
-    )
+    return run("train", "prospect", folder / "drilled.csv", "-o", folder / "model.json", *options)
 
 
 def predict(folder, frame):
@@ -33,7 +40,8 @@ def predict(folder, frame):
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("prospect")
-    train(folder, anomalies(0, 90).with_row_index("No."))
+    printed = train(folder, anomalies(0, 90).with_row_index("No."))
+    assert "Scores: fluorescence, propane" in printed and "sigma0" in printed
     return folder
 
 
@@ -88,8 +96,8 @@ def test_ten_anomalies_with_numbered_classes_are_enough(tmp_path, column, option
     ],
 )
 def test_a_bad_training_file_is_explained(tmp_path, frame, words):
-    done = train(tmp_path, frame, check=False)
-    assert done.returncode and words in done.stderr
+    with pytest.raises(SoftsenseError, match=words):
+        train(tmp_path, frame)
     assert not (tmp_path / "model.json").exists()
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from math import inf
 from typing import Any, ClassVar
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
+from softsense.columns import Columns
 from softsense.contract import Input, Output, Rows, Spec
 from softsense.errors import SoftsenseError
 from softsense.learning.learner import Learner
@@ -26,6 +26,7 @@ _OUTPUTS = (
     Output("standard_error", "", "Of the winning output: fit and sensitivity, not accuracy", learn=False),
 )
 _OWN_COLUMNS = {fold(output.name) for output in _OUTPUTS} | {"quality"}
+_PUNCTUATION = re.compile(r"\W+")
 # Numbers that say which anomaly it is, or where, and nothing of what it holds.
 _NOT_A_SCORE = re.compile(
     r"(anomaly|prospect|site|row)?(id|no|number|index|name)?"
@@ -79,32 +80,50 @@ class Prospect(Trainable):
     def spec(self) -> Spec:
         # A score that is called `porosity` is still a score: it takes no unit or range from the glossary.
         inputs = tuple(Input(name, "", (-inf, inf), kind="sample", measured=True) for name in self.scores)
+        classes = _nodes(self._network()) if self.model_path else {}
         nodes = tuple(
             Output(f"{prefix}_{suffix}", "", f"{words} {name}", learn=False)
             for prefix, words in (("output", "The network's output for"), ("error", "Its standard error for"))
-            for suffix, name in self._nodes.items()
+            for suffix, name in classes.items()
         )
         return Spec(inputs, _OUTPUTS + nodes)
 
     def predict(self, rows: Rows) -> Mapping[str, NDArray[Any]]:
         found, x = self.estimate(rows), matrix(rows, self.scores)
-        network: BPClassifier = self.trained.fits[0].estimator
+        network = self._network()
         outputs, errors = network.outputs(x), network.standard_errors(x)
         columns = found.columns | {
             "standard_error": errors[np.arange(rows.size), outputs.argmax(axis=1)],
             "quality": found.quality,
         }
-        for suffix, output, error in zip(self._nodes, outputs.T, errors.T, strict=True):
+        for suffix, output, error in zip(_nodes(network), outputs.T, errors.T, strict=True):
             columns[f"output_{suffix}"], columns[f"error_{suffix}"] = output, error
         return columns
 
-    @cached_property
-    def _nodes(self) -> dict[str, str]:
-        """Each class, by a word that is safe in a column's name."""
-        nodes: dict[str, str] = {}
-        for name in self.trained.fits[0].estimator.classes_ if self.model_path else ():
-            suffix = re.sub(r"\W+", "_", name.casefold()).strip("_") or TARGET
-            while suffix in nodes:
-                suffix += "_"
-            nodes[suffix] = name
-        return nodes
+    def advice(self, examples: Rows) -> Sequence[tuple[str, str | Columns]]:
+        network, x = self._network(), matrix(examples, self.scores)
+        precision = {
+            TARGET: network.classes_,
+            "sigma0": network.sigma0_,
+            "fitted": network.fitted_errors_,
+            "prediction": np.nanmean(network.standard_errors(x), axis=0),
+        }
+        return [
+            ("Standard errors of the outputs (fit and sensitivity, not accuracy)", precision),
+            ("", f"Scores: {', '.join(self.scores)}. To choose others, use the setting `scores`."),
+        ]
+
+    def _network(self) -> BPClassifier:
+        network: BPClassifier = self.trained.fits[0].estimator
+        return network
+
+
+def _nodes(network: BPClassifier) -> dict[str, str]:
+    """Each class, by a word that is safe in a column's name."""
+    nodes: dict[str, str] = {}
+    for name in network.classes_:
+        suffix = _PUNCTUATION.sub("_", name.casefold()).strip("_") or TARGET
+        while suffix in nodes:
+            suffix += "_"
+        nodes[suffix] = name
+    return nodes
