@@ -26,7 +26,7 @@ _SIZES: dict[str, dict[float, str]] = {
         1e-9: "ppb",
     },
     "length": {
-        1: "m meter meters metre metres mtr mmd mrkb 米 м метер",
+        1: "m meter meters metre metres mtr mmd mrkb 米 mетер mетр",
         _FOOT: "ft f feet foot ftmd 英尺",
         _FOOT / 12: "in inch inches",
         _FOOT / 120: "0.1in .1in",
@@ -44,7 +44,7 @@ _SIZES: dict[str, dict[float, str]] = {
         _POUND * 1e3: "klb",
     },
     "volume": {
-        1: "m3 sm3 方 立方米",
+        1: "m3 sm3 vol 方 立方米",
         1e-3: "l dm3 litre liter",
         1e-6: "cm3 cc c3 ml",
         _FOOT**3: "ft3 f3 cf cuft",
@@ -94,7 +94,7 @@ _SIZES: dict[str, dict[float, str]] = {
     "gamma ray": {1: "gapi api"},
     "voltage": {1: "v", 1e-3: "mv mvolt"},
     "energy/mass": {4186.8: "kcal 千卡 大卡"},
-    "mass/volume": {1e3: "gcc sg"},
+    "mass/volume": {1e3: "gcc sg", 1: "k/m"},
     "mass/time": {1e3 / 3600: "tph", 1e3 / 86400: "tpd"},
     "volume/time": {_BARREL / 86400: "bpd bopd bwpd blpd stbd"},
     "time/length": {1e-6 / _FOOT: "uspf usft", 1e-6: "uspm"},
@@ -109,7 +109,7 @@ _TEMPERATURES = {
 _NO_UNIT = frozenset(("", "none", "-", "--", "–", "—", "/", "n/a", "unitless", "dimensionless", "null", "无"))
 _IGNORED = re.compile(r"[\s()\[\]{}·⋅•*^]|\.(?!\d)")
 _NEGATIVE_POWER = re.compile(r"(?<=[a-z])[\s·⋅•*.]+([a-z]+)\^?-([1-3])\W*$")
-_LOOK_ALIKES = str.maketrans({"μ": "u", "−": "-", "⁄": "/", "∕": "/"})
+_LOOK_ALIKES = str.maketrans({"μ": "u", "−": "-", "⁄": "/", "∕": "/", "м": "m"})
 
 
 class _Meaning(NamedTuple):

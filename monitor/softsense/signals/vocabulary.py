@@ -19,7 +19,6 @@ def _key(name: str, aliases: str, unit: str = "") -> Signal:
     return Signal(name, unit, aliases=tuple(aliases.split()), text=not unit)
 
 
-DATE_NAMES = "date sample_date sampling_date date_sampled datum 日期 采样日期 取样日期 化验日期"
 ROW_KEYS = {
     key.name: key
     for key in (
@@ -30,8 +29,8 @@ ROW_KEYS = {
         ),
         _key(
             "time",
-            "timestamp datetime ts sample_time sampling_time sampled_at 时间 日期时间 时间戳 采样时间 取样时间"
-            f" 化验时间 {DATE_NAMES}",
+            "timestamp datetime ts sample_time sampling_time sampled_at 时间 日期时间 时间戳 采样时间"
+            " 取样时间 date sample_date sampling_date date_sampled 日期 采样日期 取样日期 化验时间 化验日期",
         ),
         _key(
             "sample",
@@ -102,6 +101,31 @@ def unit_in(header: str) -> str:
     return text[found.start() :].strip(" _/,") if found else ""
 
 
+def stem_of(signal: str) -> str:
+    """A coal signal's name without its basis."""
+    return _SUFFIX.sub("", signal)
+
+
+def _split_basis(words: str) -> tuple[str | None, str]:
+    for suffix, pattern in _BASIS.items():
+        if found := pattern.search(words):
+            return suffix, (words[: found.start()] + words[found.end() :]).strip(" _,;")
+    return None, words
+
+
+def basis_of(words: str) -> str | None:
+    """The suffix of the coal basis that the words name, if any. As received has the empty one.
+
+    >>> basis_of("Air-dried basis"), basis_of("% a.r."), basis_of("m3/d")
+    ('_ad', '', None)
+    """
+    return _split_basis(words[:LONGEST_HEADER])[0]
+
+
+def without_basis(words: str) -> str:
+    return _split_basis(words[:LONGEST_HEADER])[1]
+
+
 def _as_written(name: str) -> str:
     # In a tag's name punctuation counts: T1.1 is not T11.
     return _GAPS.sub("_", unicodedata.normalize("NFKC", name).casefold().strip())
@@ -139,7 +163,9 @@ class Vocabulary:
             named = self._qualified(signal, rank, name, rest)
             if named is not None:
                 signal, rank, own_unit = named
-                return self._bound(signal, rank, header, own_unit if no_unit(unit) else unit)
+                if no_unit(unit):
+                    return self._bound(signal, rank, header, own_unit)
+                return self._bound(signal, rank, header, f"{own_unit}, {unit}" if own_unit else unit)
             # `Ash (furlongs)` is ash in an unknown unit, while `Ash fusion` is another column.
             if _SET_OFF.match(rest) and not signal.text:
                 raise _refusal(header, signal, rest)
@@ -151,7 +177,7 @@ class Vocabulary:
         if found is None:
             raise SoftsenseError(
                 f"No model here reads a signal {signal!r}.{did_you_mean(signal, self._known)} "
-                f"Known: {', '.join(name for name in self._known if not _SUFFIX.search(name))}."
+                f"Known: {', '.join(name for name in self._known if name == stem_of(name))}."
             )
         return self._bound(found[0], 0, signal, unit)
 
@@ -200,18 +226,15 @@ class Vocabulary:
         if word != "%" and (joined := self._find(f"{word} {name}") or self._find(f"{name} {word}")):
             return joined
         other = self._find(word)
-        return other if other and signal.name in (other[0].name, _SUFFIX.sub("", other[0].name)) else None
+        return other if other and signal.name in (other[0].name, stem_of(other[0].name)) else None
 
     def _rebased(self, signal: Signal, words: str) -> tuple[Signal, str] | None:
         """The signal on the basis that the words name, and the other words. None if it has no such basis."""
-        for suffix, pattern in _BASIS.items():
-            if found := pattern.search(words):
-                stem = _SUFFIX.sub("", signal.name)
-                other = self.signals.get(stem + suffix)
-                if other is None or signal.name not in (stem, other.name):
-                    return None
-                return other, (words[: found.start()] + words[found.end() :]).strip(" _,;")
-        return signal, words
+        suffix, rest = _split_basis(words)
+        if suffix is None:
+            return signal, words
+        other = self.signals.get(stem_of(signal.name) + suffix)
+        return (other, rest) if other and signal.name in (stem_of(other.name), other.name) else None
 
     def _bound(self, signal: Signal, rank: int, header: str, unit: str | None) -> Binding:
         if signal.text or not unit:
@@ -227,7 +250,8 @@ class Vocabulary:
 
 
 def _refusal(header: str, signal: Signal, unit: str) -> UnitError:
-    words = unit[:LONGEST_HEADER].strip(" _/,()[]")
+    words = unit[:LONGEST_HEADER].strip(" _/,")
+    words = words[1:-1] if words[:1] + words[-1:] in ("()", "[]") else words
     return UnitError(
         f"{header!r} would feed {signal.name}, but {words!r} is not a unit or basis that converts to "
         f"{signal.unit or 'its own'}.",

@@ -1,0 +1,79 @@
+"""Columns as a LAS 2.0 log."""
+
+import re
+from collections.abc import Mapping
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from softsense.columns import KEYS, NO_TIME, Columns, factorise, present, take
+from softsense.errors import SoftsenseError
+from softsense.numbers import LAS_NULL
+from softsense.times import format_time
+
+_DIGITS = 10
+
+
+def _line(mnemonic: str, unit: str, value: object, description: str) -> str:
+    value, description = (" ".join(str(text).split()) for text in (value, description.replace(":", ",")))
+    unit = re.sub(r"[\s:.]", "", unit.replace("°", "deg"))
+    return f"{mnemonic:<24}.{unit:<10} {value:<24} : {description}"
+
+
+def _mnemonic(name: str) -> str:
+    return re.sub(r"\W", "_", name).upper()
+
+
+def write_las(stream: IO[bytes], columns: Columns, about: Mapping[str, tuple[str, str]]) -> None:
+    """Write one well. `about` has each column's unit and description.
+
+    LAS 2.0 holds only numbers, so a class becomes a code, with its name among the parameters.
+    """
+    if "depth" not in columns or not present(columns["depth"]).any():
+        raise SoftsenseError("A LAS file needs depths; name their column with --map depth=COLUMN:m.")
+    columns = take(columns, present(columns["depth"]))
+    wells = factorise(columns["asset"])[0] if "asset" in columns else [None]
+    if len(wells) > 1:
+        raise SoftsenseError(f"A LAS file holds one well and these rows have {len(wells)}; write CSV.")
+    curves, legend = {"DEPT": columns["depth"]}, []
+    definitions = [_line("DEPT", "m", "", "Depth")]
+    for name, column in columns.items():
+        if name in KEYS and name != "pass":
+            continue
+        unit, description = about.get(name, ("", name))
+        mnemonic = _mnemonic(name)
+        if column.dtype == object:
+            codes = {word: code for code, word in enumerate(sorted(set(column.tolist()) - {None}), 1)}
+            legend += [_line(f"{mnemonic}_{n}", "", word, f"{mnemonic} = {n}") for word, n in codes.items()]
+            column = np.array([codes.get(word, np.nan) for word in column.tolist()])
+            description += " (codes in the parameters)"
+        curves[mnemonic] = column.astype(np.float64)
+        definitions.append(_line(mnemonic, unit, "", description))
+    depth = columns["depth"].round(6)
+    steps = np.diff(depth)
+    step = round(float(steps.mean()), 6) if len(steps) and np.ptp(steps) < 1e-5 else 0
+    time = int(columns["time"][0]) if "time" in columns else NO_TIME
+    header = [
+        "~Version",
+        _line("VERS", "", "2.0", "CWLS log ASCII standard"),
+        _line("WRAP", "", "NO", "One line per depth step"),
+        "~Well",
+        _line("STRT", "m", depth[0], "First depth"),
+        _line("STOP", "m", depth[-1], "Last depth"),
+        _line("STEP", "m", step, "Step; 0 when uneven"),
+        _line("NULL", "", LAS_NULL, "Null value"),
+        _line("WELL", "", wells[0] or "", "Well"),
+        _line("DATE", "", "" if time == NO_TIME else format_time(time), "Log date"),
+        *(_line(mnemonic, "", "", "") for mnemonic in ("COMP", "FLD", "LOC", "CTRY", "SRVC", "UWI")),
+        "~Curve",
+        *definitions,
+        "~Parameter",
+        *legend,
+        "~ASCII\n",
+    ]
+    text = "\n".join(header)
+    stream.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))
+    frame = pl.DataFrame(curves, nan_to_null=True).select(pl.all().round_sig_figs(_DIGITS))
+    for part in frame.iter_slices():
+        stream.write(part.write_csv(include_header=False, separator=" ", null_value=str(LAS_NULL)).encode())

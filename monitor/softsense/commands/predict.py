@@ -1,0 +1,100 @@
+"""`softsense predict`: files through a plugin."""
+
+import os
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from softsense.adapters.files.options import ReadOptions
+from softsense.commands.options import ModelFile, PluginName, Settings, parse_settings, reads_files, tell
+from softsense.errors import SoftsenseError
+
+if TYPE_CHECKING:
+    from softsense.adapters.files.prediction import Job
+
+_NAME = "{name}"
+_NOT_WRITTEN = (".xlsx", ".xls", ".xlsm", ".ods", ".json", ".jsonl", ".parquet", ".html")
+
+
+@reads_files
+def predict(
+    plugin: PluginName,
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="CSV, Excel, JSON Lines or LAS; - is standard input."),
+    ],
+    read: ReadOptions,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o", "--output", metavar="FILE", help="CSV, or LAS by its suffix. {name} is the input's."
+        ),
+    ] = None,
+    settings: Settings = None,
+    model: ModelFile = None,
+    learn: Annotated[
+        bool, typer.Option("--learn", help="Learn from each row's measured values after predicting it.")
+    ] = False,
+    zones: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the zones, as CSV.")] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also draw the results.")] = None,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Copy a column to the output. Repeatable.")
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Say which column feeds which signal.")] = False,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Files at a time; by default up to one a core.")
+    ] = None,
+) -> None:
+    """Predict from files: one row for each row, or for each layer."""
+    from softsense.adapters.files.batch import Worker, predict_many
+    from softsense.adapters.files.prediction import Job, Prediction
+
+    worker = Worker(plugin, parse_settings(settings, model), learn, summarise=bool(zones or report))
+    if not worker.run.spec.summary_outputs and zones:
+        raise SoftsenseError(f"{plugin} has no zones; leave out --zones.")
+    kept = tuple(dict.fromkeys(keep or ()))
+    work = [
+        Job(path, read, _named(output, path), _named(zones, path), _named(report, path), kept, explain)
+        for path in dict.fromkeys(files)
+    ]
+    _check_destinations(work, model, [path for path in (output, zones) if path and _NAME not in str(path)])
+    try:
+        if len(work) == 1:
+            failed, remarks = 0, Prediction(worker.run, work[0], plugin).write()
+        else:
+            failed, remarks = predict_many(worker, work, jobs)
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Without this, Python's last flush would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return
+    tell(remarks)
+    if failed:
+        raise SoftsenseError(f"{failed} of {len(work)} files failed, for the reasons above.")
+
+
+def _named(template: Path | None, path: Path) -> Path | None:
+    return None if template is None else Path(str(template).replace(_NAME, path.stem))
+
+
+def _check_destinations(work: "list[Job]", model: Path | None, joined: list[Path]) -> None:
+    """Refuse, before any work, what would overwrite an input or another result."""
+    tables = [path for job in work for path in (job.output, job.zones) if path]
+    for path in tables:
+        if path.suffix.lower() in _NOT_WRITTEN:
+            raise SoftsenseError(f"{path}: Results are written as CSV or LAS; name it .csv or .las.")
+    joined = [path for path in joined if path.suffix.lower() != ".las"]
+    own = [path for path in (*tables, *(job.report for job in work)) if path and path not in joined]
+    inputs = {path.resolve() for path in (model, *(job.path for job in work)) if path and str(path) != "-"}
+    for path, count in Counter(path.resolve() for path in own + joined if str(path) != "-").items():
+        if path in inputs:
+            raise SoftsenseError(f"{path} is an input and would be overwritten; choose another name.")
+        if count > 1:
+            raise SoftsenseError(
+                f"{path} would be written {count} times. Give each result its own name: {_NAME} in it stands "
+                "for the input's."
+            )
+        if not path.parent.is_dir():
+            raise SoftsenseError(f"{path}: There is no folder {path.parent}; create it first.")
