@@ -19,6 +19,7 @@ MOST_PLOTS = 40
 MOST_TABLE_ROWS = 2000
 _MOST_PANELS = 24
 _MOST_ZONE_LINES = 60
+_ZONE = "#e65100"
 _STRIP = 0.45
 """The width of a track of classes, where a track of curves has 1."""
 _CONFIDENCE = Curve("confidence", "Confidence", "", (0, 1), "#37474f")
@@ -92,8 +93,8 @@ def _draw_curves(canvas: Canvas, track: list[Curve], rows: Columns, thinner: Thi
         _draw_line(canvas, axis, curve, *thinner.line(values))
         if curve.name == "water_cut" and "water_cut" in zones:
             bars = _bars(zones["top"], zones["bottom"], zones["water_cut"])
-            look = {"mode": "lines", "line": {"color": "#e65100", "width": 3}, "hoverinfo": "skip"}
-            canvas.trace(axis, *bars, name="zone's water cut", showlegend=True, **look)
+            line = {"color": _ZONE, "width": 3}
+            canvas.trace(axis, *bars, name="zone's water cut", showlegend=True, mode="lines", line=line)
 
 
 def _draw_line(canvas: Canvas, axis: str, curve: Curve, depth: Floats, values: Floats) -> None:
@@ -133,7 +134,7 @@ def _draw_zones(canvas: Canvas, zones: Columns, span: float) -> None:
         "mode": "lines",
         "fill": "toself",
         "fillcolor": "#ffe9d6",
-        "line": {"color": "#e65100", "width": 1},
+        "line": {"color": _ZONE, "width": 1},
     }
     canvas.trace(axis, shown, np.tile([0, 1, 1, 0, 0, np.nan], count), hoverinfo="skip", **look)
     names = zones.get("zone", np.arange(1, count + 1))
@@ -144,12 +145,13 @@ def _draw_zones(canvas: Canvas, zones: Columns, span: float) -> None:
     ]
     _draw_notes(canvas, axis, zones, labels)
     # The thickest zones are labelled first, and no label may cover another.
-    middles, written = (top + bottom) / 2, []
+    middles = (top + bottom) / 2
+    written: list[int] = []
     for zone in np.argsort(top - bottom, kind="stable")[:_MOST_ZONE_LINES].tolist():
         if all(abs(middles[zone] - middles[other]) > span / 60 for other in written):
             written.append(zone)
         for depth in (top[zone], bottom[zone]):
-            canvas.shape("line", 0, 0.99, depth, depth, yref="y", line={"color": "#e65100", "width": 0.4})
+            canvas.shape("line", 0, 0.99, depth, depth, yref="y", line={"color": _ZONE, "width": 0.4})
     text = [labels[zone] for zone in written]
     canvas.trace(axis, middles[written], np.full(len(text), 0.5), mode="text", text=text, hoverinfo="skip")
 

@@ -76,7 +76,7 @@ def _table(columns: Mapping[str, Sequence[Any]]) -> str:
 def _cell(value: Any) -> str:
     if isinstance(value, float | np.floating):
         # Four figures would round a depth to the metre.
-        shown = f"{value:.2f}".removesuffix(".00") if 100 <= abs(value) < 1e12 else f"{value:.4g}"
+        shown = f"{value:.2f}".removesuffix(".00") if 100 <= abs(float(value)) < 1e12 else f"{value:.4g}"
         return f'<td class="number">{"" if isnan(value) else shown}</td>'
     if isinstance(value, int | np.integer):
         return f'<td class="number">{value}</td>'

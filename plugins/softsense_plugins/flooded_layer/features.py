@@ -6,7 +6,10 @@ They look only at layers already logged, so that a layer can be classed as soon 
 
 import numpy as np
 
-from softsense.columns import Columns, Floats, concatenate, size_of, take
+from softsense.columns import Columns, Floats, Mask, concatenate, size_of, take
+
+DOWN, UP, PROCESS = ":logged down", ":logged up", ":process"
+"""Feature blocks: the description, for each direction of logging, and the curves for cpn and sopnn."""
 
 HISTORY = 40
 _NEAR, _MIDDLE = 3, 15
@@ -37,19 +40,21 @@ def describe(
         (profile[:, :, 0] + profile[:, :, -1]) / 2 - mean,
         np.log(thickness),
         *(mean[:, one] - ratio * mean[:, other] for one, other, ratio in pairs),
-        *_contrasts(recent, len(mean)),
+        *_contrasts(recent, layers["named"]),
     ]
+    upward = np.concatenate([layers["rising"][:1], np.diff(recent["top"]) < 0])[-len(mean) :]
     features = {
         ":mean": mean,
-        ":description": np.column_stack(blocks),
-        ":process": np.column_stack([profile.reshape(len(mean), -1), thickness]),
+        ":upward": upward,
+        **dict.fromkeys((DOWN, UP), np.column_stack(blocks)),
+        PROCESS: np.column_stack([profile.reshape(len(mean), -1), thickness]),
     }
     return features, take(recent, np.arange(max(size_of(recent) - HISTORY, 0), size_of(recent)))
 
 
-def _contrasts(recent: Columns, count: int) -> list[Floats]:
-    """The last `count` layers against windows of those before them, each window including the layer."""
-    means = recent["mean"]
+def _contrasts(recent: Columns, named: Mask) -> list[Floats]:
+    """The newest layers against windows of those before them, each window including the layer."""
+    means, count = recent["mean"], len(named)
     padded = np.vstack([np.full((HISTORY, means.shape[1]), np.nan), means])
     own = means[-count:]
     total, squares, seen = np.zeros_like(own), np.zeros_like(own), np.ones_like(own)
@@ -62,7 +67,8 @@ def _contrasts(recent: Columns, count: int) -> list[Floats]:
         squares += step * step
         seen += ~unknown
         if back == 1:
-            touching = _touching(recent)[-count:, None]
+            # An interpreter parts two beds because they differ in kind; a cut says no such thing.
+            touching = (_touching(recent)[-count:] * named)[:, None]
             blocks += [touching, touching * step]
         if back in (_NEAR, HISTORY):
             blocks.append(total / seen)

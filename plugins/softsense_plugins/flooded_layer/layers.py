@@ -29,18 +29,18 @@ class LayerStream:
     """The rows so far of the last layer."""
 
     def add(self, rows: Columns, final: bool = False) -> Columns:
-        """The layers that these rows close: `layer`, `top`, `bottom`, `time`, `last_time` and `profile`."""
+        """The layers that these rows close: their names, extents, times and `profile`."""
         parts = []
         has_name = present(rows["name"])
         if not self.named:
             self.named = bool(has_name.any())
             leading = take(rows, slice(has_name.argmax() if self.named else None))
-            leading = _select(leading, ~np.isnan(leading["values"]).all(axis=1))
+            leading = select(leading, present(np.fmax.reduce(leading["values"], axis=1)))
             leading["passed"] = np.zeros(size_of(leading), dtype=bool)
             certain, self.held = self.cutter.cut(self.held, leading, final or self.named)
             parts.append({name: column for name, column in certain.items() if name != "passed"})
         if self.named:
-            own = _select(rows, has_name)
+            own = select(rows, has_name)
             names = own["name"]
             before = self.open["name"][-1] if self.open else None
             parts.append(own | {"start": np.concatenate([names[:1] != before, names[1:] != names[:-1]])})
@@ -62,7 +62,7 @@ class LayerStream:
         return _layers(take(rows, slice(closed))) if closed else {}
 
 
-def _select(rows: Columns, chosen: Mask) -> Columns:
+def select(rows: Columns, chosen: Mask) -> Columns:
     return dict(rows) if chosen.all() else take(rows, chosen)
 
 
@@ -88,6 +88,7 @@ def _thinned(rows: Columns) -> Columns:
 def _layers(rows: Columns) -> Columns:
     first, sizes = _extents(rows["start"])
     top, bottom = (extreme.reduceat(rows["depth"], first) for extreme in (np.minimum, np.maximum))
+    counts = rows["number"][first + sizes - 1] - rows["number"][first] + 1
     names = rows["name"][first]
     unnamed = ~present(names)
     names[unnamed] = [f"L{depth:.2f}" for depth in top[unnamed].tolist()]
@@ -97,7 +98,9 @@ def _layers(rows: Columns) -> Columns:
         "bottom": bottom,
         "time": rows["time"][first],
         "last_time": rows["time"][first + sizes - 1],
-        "step": np.where(sizes > 1, (bottom - top) / np.maximum(sizes - 1, 1), 0),
+        "rising": rows["depth"][first] > rows["depth"][first + sizes - 1],
+        "step": (bottom - top) / np.maximum(counts - 1, 1),
+        "named": ~unnamed,
         "profile": _profiles(rows["tick"], rows["values"], first, sizes),
     }
 

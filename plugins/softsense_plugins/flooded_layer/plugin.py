@@ -1,27 +1,25 @@
-"""The plugin: layers as examples for training, and as a summary for prediction."""
+"""The plugin: its outputs, its learners, and the classing of layers."""
 
-from collections import Counter
-from copy import copy
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from softsense.columns import Columns, Texts, blank, concatenate, factorise, groups, size_of, take, texts
-from softsense.contract import Input, Output, Rows, Spec, Summary
+from softsense.columns import Columns, Texts, concatenate, factorise, groups, size_of, take, texts
+from softsense.contract import Input, Output, Rows, Spec
 from softsense.errors import SoftsenseError, did_you_mean
 from softsense.learning.learner import Learner
-from softsense.learning.model import matrix
+from softsense.learning.model import Fit, Model
 from softsense.learning.trainable import Variant
 from softsense_plugins.flooded_layer.advice import doubt, failed_groups, worth_labelling
-from softsense_plugins.flooded_layer.cutting import TICKS, Cutter
-from softsense_plugins.flooded_layer.features import describe
-from softsense_plugins.flooded_layer.layers import POINTS, LayerStream
+from softsense_plugins.flooded_layer.features import DOWN, PROCESS, UP
+from softsense_plugins.flooded_layer.layers import POINTS
 from softsense_plugins.flooded_layer.settings import Settings
+from softsense_plugins.flooded_layer.summary import LayerSummary, labelled_layers
 from softsense_plugins.learners.cpn import CPN
 from softsense_plugins.learners.sopnn import SOPNN
 from softsense_plugins.learners.tree_ensemble import TreeEnsemble
 
-_DEEPEST = 100_000.0
+_SUGGESTED = ("asset", "pass", "layer", "top", "bottom", "layer_class", "second_class", "confidence")
 _OUTPUTS = (
     Output("layer", "", "The layer's name; for a cut layer, L and its top", text=True),
     Output("top", "m", "The depth of its shallowest sample"),
@@ -45,70 +43,63 @@ class FloodedLayer(Settings):
         return Spec(inputs, (), summary_outputs=_OUTPUTS)
 
     def variants(self) -> tuple[Variant, ...]:
-        return (Variant((":description",), ("layer_class",)),)
+        """The beds logged before a layer are those above it or those below, and each needs its own fit."""
+        return Variant((DOWN,), ("layer_class",), "logged down"), Variant(
+            (UP,), ("layer_class",), "logged up"
+        )
 
     def learners(self) -> dict[str, Learner]:
-        if self.ordered and len(self.classes) < 2:
-            raise SoftsenseError("`ordered` needs `classes`: list them from lowest to highest.")
         cpn = {"nodes": self.nodes, "levels": list(self.classes) if self.ordered else None, "points": POINTS}
         sopnn = {"n_classes": self.class_count or len(self.classes) or None, "points": POINTS}
         return {
             "tree_ensemble": Learner(TreeEnsemble, unlabelled=True),
-            "cpn": Learner(CPN, cpn, (":process",)),
-            "sopnn": Learner(SOPNN, sopnn, (":process",), unlabelled=True),
+            "cpn": Learner(CPN, cpn, (PROCESS,)),
+            "sopnn": Learner(SOPNN, sopnn, (PROCESS,), unlabelled=True),
         }
 
-    def summary(self) -> "LayerSummary":
+    def summary(self) -> LayerSummary:
         self.trained  # noqa: B018 - without a model, say so before the first layer closes
-        return LayerSummary(self)
+        return LayerSummary(self, self.classify)
 
     def examples(self, rows: Rows) -> Rows:
-        """One a layer, gathered just as for prediction, with the class that most of its labelled rows have."""
         self._check_labels(rows["layer_class"])
-        tables = []
-        keys = [factorise(rows[key])[1] for key in ("asset", "pass") if key in rows]
-        for _, own in groups(
-            np.ravel_multi_index(keys, [k.max() + 1 for k in keys]) if keys else np.zeros(rows.size)
-        ):
-            log = rows.take(own)
-            layers = LayerSummary(self).layers(
-                Rows(log.columns | {"time": np.arange(log.size)}, log.size, log.text), True
-            )
-            if layers:
-                first, last = layers.pop("time"), layers.pop("last_time")
-                labels = log["layer_class"].tolist()
-                classes = [_commonest(labels[a : b + 1]) for a, b in zip(first, last, strict=True)]
-                inherited = {key: log[key][first] for key in ("asset", "pass", "time", "row") if key in log}
-                means = dict(zip(self.curves, layers[":mean"].T, strict=True))
-                tables.append(layers | inherited | means | {"layer_class": np.array(classes, dtype=object)})
+        logs = np.zeros(rows.size, dtype=np.int64)
+        for key in {"asset", "pass"} & set(rows):
+            logs = logs * rows.size + factorise(rows[key])[1]
+        tables = [table for _, own in groups(logs) if (table := labelled_layers(self, rows.take(own)))]
         if not tables:
             raise SoftsenseError(f"No row has a depth and any of {', '.join(self.curves)}. Check the file.")
         found = concatenate(tables)
         return Rows(found, size_of(found), rows.text)
 
     def advice(self, examples: Rows) -> list[tuple[str, str | Columns]]:
-        fit = self.trained.fits[0]
+        network = self.trained.fits[0].estimator
         sections: list[tuple[str, str | Columns]] = []
-        if isinstance(fit.estimator, SOPNN) and (failed := failed_groups(fit.estimator)):
+        if isinstance(network, SOPNN) and (failed := failed_groups(network)):
             sections.append(("Failed labelling: groups that hold layers of different classes", failed))
-        layers = self.classify(examples)
-        keys = {key: examples[key] for key in ("asset", "pass") if key in examples}
-        order = worth_labelling(matrix(examples, (":description",)), layers["doubt"], examples["layer_class"])
+        layers = examples.columns | self.classify(examples.columns)
+        order = worth_labelling(examples[DOWN], layers["doubt"], examples["layer_class"])
         if len(order):
-            table = {
-                name: layers[name]
-                for name in ("layer", "top", "bottom", "layer_class", "second_class", "confidence")
-            }
-            sections.append(("Layers most worth labelling next", take(keys | table, order)))
+            table = {name: layers[name][order] for name in _SUGGESTED if name in layers}
+            sections.append(("Layers most worth labelling next", table))
         return sections
 
-    def classify(self, layers: Rows) -> Columns:
-        found = self.estimate(layers)
+    def classify(self, layers: Columns) -> Columns:
+        """Each layer by the fit for the direction in which it was logged."""
+        fits, upward = self.trained.fits, layers[":upward"]
+        if upward.all() or not upward.any():
+            return self._classify(fits[-1 if upward[0] else 0], layers)
+        parts = [self.classify(take(layers, chosen)) for chosen in (~upward, upward)]
+        return take(concatenate(parts), np.argsort(np.argsort(upward, kind="stable")))
+
+    def _classify(self, fit: Fit, layers: Columns) -> Columns:
+        size = size_of(layers)
+        found = self.with_model(Model((fit,))).estimate(Rows(layers, size))
         assert found.probabilities is not None
-        second, quality = blank(layers.size, text=True), found.quality
-        known = ~found.unanswered
-        names = np.asarray(self.trained.fits[0].estimator.classes_, dtype=object)
-        second[known] = names[np.argsort(-found.probabilities[known], axis=1, kind="stable")[:, 1]]
+        second, quality, known = texts(size), found.quality, ~found.unanswered
+        names = np.asarray(fit.estimator.classes_, dtype=object)
+        ranked = np.argsort(-found.probabilities[known], axis=1, kind="stable")
+        second[known] = names[ranked[:, 1]]
         reasons = np.array([f"missing {name}" for name in self.curves], dtype=object)
         quality[~known] = reasons[np.isnan(layers[":mean"][~known]).argmax(axis=1)]
         return {
@@ -128,54 +119,3 @@ class FloodedLayer(Settings):
                     f"The label {label!r} is not among `classes`.{did_you_mean(label, self.classes)} "
                     "Correct it in the file, or add it to the setting."
                 )
-
-
-def _commonest(labels: list[Any]) -> str | None:
-    counts = Counter(label for label in labels if isinstance(label, str) and label)
-    return max(sorted(counts), key=counts.__getitem__, default=None)
-
-
-class LayerSummary(Summary):
-    def __init__(self, plugin: FloodedLayer) -> None:
-        self._plugin = plugin
-        cutter = Cutter(round(plugin.min_thickness * TICKS), round(plugin.max_gap * TICKS), plugin.contrast)
-        self._stream = LayerStream(cutter, named=not plugin.cut)
-        self._history: Columns = {}
-
-    def layers(self, rows: Rows, final: bool = False) -> Columns:
-        """The layers that these rows close, with their features."""
-        placed = np.abs(rows["depth"]) < _DEEPEST
-        if not placed.all():
-            rows = rows.take(placed)
-        log = {
-            "tick": np.rint(rows["depth"] * TICKS).astype(np.int64),
-            "depth": rows["depth"],
-            "values": self._plugin.curve_values(rows),
-            "name": rows["layer"] if "layer" in rows else texts(rows.size),
-            "time": rows["time"],
-        }
-        layers = self._stream.add(log, final)
-        if not layers:
-            return {}
-        features, self._history = describe(layers, self._history, self._plugin.curve_pairs())
-        return {name: layers[name] for name in ("layer", "top", "bottom", "time", "last_time")} | features
-
-    def add(self, rows: Rows) -> Columns:
-        return self._classified(self.layers(rows))
-
-    def pending(self) -> Columns:
-        ahead = copy(self)
-        ahead._stream = copy(self._stream)
-        return self._classified(ahead.layers(Rows({"time": np.zeros(0, dtype=np.int64)}, 0), final=True))
-
-    def snapshot(self) -> dict[str, Any]:
-        return {"stream": self._stream.state(), "history": self._history}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self._stream = LayerStream(self._stream.cutter, **state["stream"])
-        self._history = state["history"]
-
-    def _classified(self, layers: Columns) -> Columns:
-        if not layers:
-            return {}
-        return self._plugin.classify(Rows(layers, size_of(layers))) | {"time": layers["time"]}

@@ -1,10 +1,10 @@
 """The settings of `flooded_layer`, and those that training fills in."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from softsense.columns import KEYS, Floats
 from softsense.contract import Rows
@@ -35,8 +35,8 @@ class Settings(Trainable):
     )
     cut: bool = Field(True, description="Cut rows into layers until the first that has a `layer`.")
     min_thickness: float = Field(1.0, ge=0.05, le=20, description="The thinnest layer to cut, in m.")
-    contrast: float = Field(0.25, gt=0, description="The least step at a cut, in the curves' scales.")
-    max_gap: float = Field(1.0, gt=0, description="A longer gap in the log, in m, ends a cut layer.")
+    contrast: float = Field(0.25, gt=0, le=100, description="The least step at a cut, in the curves' scales.")
+    max_gap: float = Field(1.0, gt=0, le=1000, description="A longer gap in the log, in m, ends a cut layer.")
     log_curves: tuple[str, ...] | None = Field(
         None, description="Curves to take logarithms of. Training picks resistivities and the like."
     )
@@ -60,6 +60,12 @@ class Settings(Trainable):
             if not name or ":" in name or name.lower() in _RESERVED:
                 raise ValueError(f"{name!r} cannot be a curve. List only the measured curves")
         return curves
+
+    @model_validator(mode="after")
+    def _order_needs_classes(self) -> Self:
+        if self.ordered and len(self.classes) < 2:
+            raise ValueError("`ordered` needs `classes`. List them from lowest to highest")
+        return self
 
     @classmethod
     def training_settings(cls, settings: dict[str, Any], numeric_headers: Sequence[str]) -> dict[str, Any]:

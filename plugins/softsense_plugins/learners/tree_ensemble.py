@@ -19,9 +19,9 @@ _CHUNK_ROWS = 8192
 class TreeEnsemble(Classifier):
     """A weighted mean of the log-odds of two models that err differently.
 
-    One is a ridge logistic regression. The other is Newton boosting of symmetric trees, which ask one question
-    a level: that regularises them, and makes prediction a few comparisons and a table look-up. Unlabelled rows
-    (None or NaN in y) help to set the scales.
+    One is a ridge logistic regression. The other is Newton boosting of symmetric trees, which ask one
+    question a level: that regularises them, and makes prediction a few comparisons and a table look-up.
+    Unlabelled rows (None or NaN in y) help to set the scales.
     """
 
     split_inputs_: Ints

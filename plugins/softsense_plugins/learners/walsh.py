@@ -13,9 +13,9 @@ def walsh_functions(points: int) -> Floats:
     [[1, 1, 1, 1], [1, 1, -1, -1], [1, -1, -1, 1], [1, -1, 1, -1]]
     """
     require(points >= 1 and points & (points - 1) == 0, f"points must be a power of two, not {points}.")
-    hadamard = np.ones((1, 1))
+    hadamard: Floats = np.ones((1, 1))
     while len(hadamard) < points:
-        hadamard = np.kron(hadamard, [[1, 1], [1, -1]])
+        hadamard = np.block([[hadamard, hadamard], [hadamard, -hadamard]])
     return hadamard[np.argsort(np.count_nonzero(np.diff(hadamard), axis=1))]
 
 
@@ -26,4 +26,5 @@ def walsh_coefficients(samples: Floats) -> Floats:
     [2.0, 1.0, 0.0, 0.0]
     """
     points = samples.shape[-1]
-    return samples @ walsh_functions(points).T / points
+    coefficients: Floats = samples @ walsh_functions(points).T / points
+    return coefficients
