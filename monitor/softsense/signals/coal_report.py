@@ -125,7 +125,7 @@ def _convert(coal: Columns, size: int) -> list[tuple[Mask, str]]:
 
 def _gross_from_bomb(bomb: Floats, sulfur: Floats) -> Floats:
     """Take off the heat of forming sulfuric and nitric acid (the method of GB/T 213), air dried."""
-    nitric = np.select([bomb <= 16.7, bomb <= 25.1], [0.0010, 0.0012], 0.0016)
+    nitric: Floats = np.select([bomb <= 16.7, bomb <= 25.1], [0.0010, 0.0012], 0.0016)
     return bomb * (1 - nitric) - 0.0941 * sulfur
 
 

@@ -154,7 +154,7 @@ class BoilerEfficiency(Settings):
         return HeatBalance(coal, state, boiler, ShortMethod(factor, self.short_gas_factor))
 
     def _gap(self, rows: Rows, balance: HeatBalance, target: Floats) -> Columns:
-        """Step from the boiler as it is to the target: first the operation, then the weather, then the coal."""
+        """Step from the boiler as it is to the target: the operation, the weather, then the coal."""
         gap = target - balance.efficiency
         found = {"efficiency_target": target, "efficiency_gap": gap}
         state, reached = balance.state, balance.efficiency

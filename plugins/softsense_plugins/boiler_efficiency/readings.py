@@ -104,7 +104,7 @@ class Readings:
         return Operation(flue_temp, rows["air_temp"], flue_o2, co, humidity, fly, bottom, surface_loss)
 
     def _probes(self, name: str, probes: tuple[str, ...], tolerance: float) -> Floats:
-        """The median of the probes that work. Of three, it outvotes one that has drifted; of two, it cannot."""
+        """The median of the probes that work. Three outvote one that has drifted; two cannot."""
         columns = [self._rows[probe] for probe in probes if probe in self._rows]
         if len(columns) == 1:
             return columns[0]
@@ -114,7 +114,8 @@ class Readings:
         self.refuse(upper - lower > tolerance, f"{name} probes disagree")
         self.spreads[f"{name}_spread"] = np.where(count > 1, ordered[each, count - 1] - ordered[:, 0], np.nan)
         self.sigmas[name] = np.hypot(self.sigmas[name], (upper - lower) / 4)
-        return (lower + upper) / 2
+        median: Floats = (lower + upper) / 2
+        return median
 
     def _coal(self) -> tuple[Coal, Floats, Texts]:
         rows = self._rows

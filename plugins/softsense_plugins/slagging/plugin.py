@@ -1,7 +1,7 @@
 """The class follows the softening temperature. The usual indices stand beside it as second opinions."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, PrivateAttr
@@ -9,9 +9,7 @@ from pydantic import Field, PrivateAttr
 from softsense import Alarm, Columns, Floats, Input, Output, Rows, SoftsenseError, Spec, Texts
 from softsense.columns import GOOD, classify, present
 from softsense.contract import Z90
-from softsense.learning.learner import Learner
 from softsense.learning.trainable import Trainable, Variant
-from softsense_plugins.learners.median_rbf import MedianRBF
 from softsense_plugins.physics import ash as indices
 from softsense_plugins.physics.ash import Ash
 from softsense_plugins.physics.limits import RISING
@@ -23,6 +21,7 @@ _MAJOR = ("sio2", "al2o3", "fe2o3", "cao", "mgo")
 _MINOR = ("na2o", "k2o", "tio2")
 _STAGES = ("deformation_temp", "softening_temp", "hemispherical_temp", "fluid_temp")
 _SOFTENING = "softening_temp"
+_ASH_SOFTENS = (950.0, 1700.0)
 _FOULING = ("low", "medium", "high", "severe")
 _ASH_TYPES = np.array(["bituminous", "lignitic"], dtype=object)
 _SOURCES = np.array(["predicted", "predicted within measured bounds", "measured"], dtype=object)
@@ -37,7 +36,10 @@ _INPUTS = (
     Input("sio2", valid=(1, 95)),
     Input("al2o3", valid=(0.5, 65)),
     *map(Input, _MAJOR[2:]),
-    *(Input(name, optional=True, measured=True) for name in (*_MINOR, "so3", "sulfur", "moisture", *_STAGES)),
+    *(
+        Input(name, optional=True, measured=True)
+        for name in (*_MINOR, "so3", "sulfur", "sulfur_dry", "moisture", *_STAGES)
+    ),
     *(Input(f"{name}_above", optional=True) for name in _STAGES[:2]),
 )
 _OUTPUTS = (
@@ -65,7 +67,7 @@ _SEVERE = Alarm(
     above=0.5,
     deadband=0.15,
     priority="high",
-    message="This ash is likely to slag severely. Blow soot more often, watch the spray flow, or blend the coal.",
+    message="This ash is likely to slag severely. Blow soot more often, watch the spray flow, or blend.",
 )
 
 
@@ -94,22 +96,23 @@ class Slagging(Trainable):
     tio2: float = Field(1.2, ge=0, le=15, description="The same for TiO2.")
     fusion_test_scatter: float = Field(25, gt=0, description="Standard deviation of a fusion test, in K.")
 
-    default_learner: ClassVar[str] = "median_rbf"
     _evidence: Floats = PrivateAttr(default_factory=experience.no_evidence)
 
     def spec(self) -> Spec:
         return Spec(_INPUTS, _OUTPUTS, (_SEVERE,))
 
-    def learners(self) -> dict[str, Learner]:
-        return {"median_rbf": Learner(MedianRBF, {"max_centres": 60})} | super().learners()
-
     def variants(self) -> tuple[Variant, ...]:
-        return (Variant(_MAJOR, (_SOFTENING,)),)
+        return (Variant(("log_base_acid", *_MAJOR[:4]), (_SOFTENING,)),)
 
     def features(self, rows: Rows) -> Mapping[str, Floats]:
         # Scaled to 100, so that it does not matter whether the laboratory reported free of SO3.
         scale = 100 / sum(rows[name] for name in _MAJOR)
-        return {name: rows[name] * scale for name in _MAJOR}
+        ratio = np.log(np.maximum(self._ash(rows).base_acid_ratio, 0.005))
+        return {name: rows[name] * scale for name in _MAJOR[:4]} | {"log_base_acid": ratio}
+
+    def _ash(self, rows: Rows) -> Ash:
+        minor = (np.where(np.isnan(rows[name]), getattr(self, name), rows[name]) for name in _MINOR)
+        return Ash(*(rows[name] for name in _MAJOR), *minor)
 
     def predict(self, rows: Rows) -> Columns:
         softening, source, quality = self._softening(rows)
@@ -120,10 +123,7 @@ class Slagging(Trainable):
         level = 2 - np.searchsorted((severe_below, slight_from), temperature, side="right")
 
         absent = [np.isnan(rows[name]) for name in _MINOR]
-        minor = (
-            np.where(gap, getattr(self, name), rows[name]) for name, gap in zip(_MINOR, absent, strict=True)
-        )
-        ash = Ash(*(rows[name] for name in _MAJOR), *minor)
+        ash = self._ash(rows)
         found = self._indices(rows, ash, temperature) | self._fouling(ash._replace(na2o=rows["na2o"]))
         index = found["slagging_index"]
         return found | {
@@ -146,6 +146,7 @@ class Slagging(Trainable):
         estimates = self.estimate(rows)
         centre, quality = estimates.columns[_SOFTENING], estimates.quality
         half_width = estimates.columns["softening_temp_high"] - centre
+        centre = np.minimum(np.maximum(centre, _ASH_SOFTENS[0]), _ASH_SOFTENS[1])
 
         # The cone deforms, softens, rounds and flows in that order, so each stage bounds the others.
         exact = {name: _exact(rows, name) for name in _STAGES}
@@ -166,6 +167,7 @@ class Slagging(Trainable):
 
     def _indices(self, rows: Rows, ash: Ash, softening_temp: Floats) -> Columns:
         sulfur_dry = rows["sulfur"] / (1 - np.fmax(rows["moisture"], 0) / 100)
+        sulfur_dry = np.where(np.isnan(sulfur_dry), rows["sulfur_dry"], sulfur_dry)
         deformation, hemispherical = _exact(rows, "deformation_temp"), _exact(rows, "hemispherical_temp")
         return {
             "ash_type": _ASH_TYPES[ash.lignitic.astype(np.int8)],

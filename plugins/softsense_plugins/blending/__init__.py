@@ -1,0 +1,1 @@
+"""What a blend of coals would be like, and the cheapest that meets limits."""
