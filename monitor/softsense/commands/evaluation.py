@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from softsense.adapters.files.options import ReadOptions
 from softsense.adapters.files.table import Table
-from softsense.columns import Columns, answered, take
+from softsense.columns import answered, take
 from softsense.commands.study import NoExamples, Section, Study, read_table
 from softsense.contract import Plugin
 from softsense.discovery import create_plugin, plugin_class
 from softsense.engine.table import TableRun
 from softsense.errors import SoftsenseError
 from softsense.learning.dataset import measured_values, targets_of
-from softsense.learning.scores import Comparison, score_table
+from softsense.learning.scores import Comparison, bound_of, score_table
 from softsense.learning.trainable import Trainable
 from softsense.learning.training import Curves, check_learner
 
@@ -39,13 +39,8 @@ def evaluation(
         # The file may still hold measured values of what the plugin computes.
         try:
             current = _as_configured(create_plugin(name, settings), path, read, learn)
-        except SoftsenseError:
-            if (
-                issubclass(plugin_class(name), Trainable)
-                and not plugin_class(name).model_fields.keys() & settings.keys()
-            ):
-                raise error from None
-            raise
+        except NoExamples as other:
+            raise (error if issubclass(plugin_class(name), Trainable) else other) from None
         return [("As configured", score_table(current))], current, {}
 
     if learner:
@@ -106,12 +101,12 @@ def _as_configured(plugin: Plugin, path: Path, read: ReadOptions, learn: bool) -
         raise SoftsenseError(
             f"{path}: No row has both an estimate and a measured value: {reason}. Check the file."
         )
-    raise table.lacks([" or ".join(targets)])
+    raise NoExamples(str(table.lacks([" or ".join(targets)])))
 
 
 def _compared(
     targets: list[str],
-    measured: Mapping[str, NDArray[Any]] | Columns,
+    measured: Mapping[str, NDArray[Any]],
     answers: Mapping[str, Mapping[str, NDArray[Any]]],
 ) -> list[Comparison]:
     found = [
@@ -121,7 +116,7 @@ def _compared(
             method,
             measured=measured[target],
             predicted=columns[target],
-            bound=np.nan_to_num(measured[f"{target}:bound"]) if f"{target}:bound" in measured else None,
+            bound=bound_of(measured, target),
             low=columns.get(f"{target}_low"),
             high=columns.get(f"{target}_high"),
             confidence=columns.get("confidence"),

@@ -14,7 +14,7 @@ from rich.progress import Progress as ProgressBar
 
 from softsense.adapters.files.options import ReadOptions
 from softsense.adapters.files.table import FAULT, Table
-from softsense.columns import Columns, Texts, present, size_of
+from softsense.columns import KEYS, Columns, Texts, present, size_of
 from softsense.commands.options import tell
 from softsense.discovery import create_plugin, plugin_class
 from softsense.engine.table import TableRun
@@ -73,10 +73,7 @@ class Study:
         self.path = path
         overview = Table(path, options=read)
         timed = group is not None and fold(group) in ("time", fold(overview.sources.get("time", "time")))
-        headers = [
-            header for header in overview.numeric_headers if group is None or fold(header) != fold(group)
-        ]
-        plugin = _for_training(name, settings, headers, keep_model)
+        plugin = _for_training(name, settings, _numeric_columns(overview, group), keep_model)
         run = training_run(plugin)
         table = Table(path, run.signals, read, [group] if group and not timed else [])
         targets = [target.name for target in targets_of(plugin)]
@@ -152,6 +149,15 @@ class Study:
             "scores": [comparison.score() for comparison in outcome.chosen],
         }
         return Model(tuple(outcome.fits), record)
+
+
+def _numeric_columns(table: Table, group: str | None) -> list[str]:
+    """Less the group, and with a mapped column under the name of its signal."""
+    mapped = table.options.map
+    written = [group or "", *mapped, *(to.column for to in mapped.values())]
+    taken = {fold(name) for each in written for name in (each, each.rpartition(":")[0])}
+    headers = [header for header in table.numeric_headers if fold(header) not in taken]
+    return headers + [signal for signal, to in mapped.items() if to.column and signal not in KEYS]
 
 
 def _for_training(name: str, settings: dict[str, Any], headers: list[str], keep_model: bool) -> Trainable:

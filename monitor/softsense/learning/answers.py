@@ -1,14 +1,15 @@
 """What each asset has learnt, laid out so that any mix of assets is corrected in one pass."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 
 from softsense.columns import EXTRAPOLATED, GOOD, Columns, Floats, Ints, Texts
 from softsense.contract import Output, Rows
 from softsense.learning.judge import Judge
-from softsense.learning.uncertainty import widening
+from softsense.learning.uncertainty import LEAST_WIDENING, widening
 from softsense.signals import GLOSSARY
 
 UNTRAINED = "waiting for laboratory values"
@@ -16,7 +17,7 @@ UNTRAINED = "waiting for laboratory values"
 FEWEST_LABELS = 5
 """Before an `UNTRAINED` row is answered."""
 
-_COUNT, _LEVEL, _REACH, _STRETCH, _PAD, _VECTORS = range(6)
+COUNT, _LEVEL, _REACH, _STRETCH, _PAD, _VECTORS = range(6)
 _QUALITIES = np.array([GOOD, EXTRAPOLATED], dtype=object)
 
 
@@ -68,7 +69,9 @@ class Answers:
         """Each row's estimates with its own asset's correction."""
         if "asset" in rows:
             names = rows["asset"].tolist()
-            lookup = {None: self.slots[""], **self.slots} if "" in self.slots else self.slots
+            lookup: Mapping[Any, int] = (
+                {None: self.slots[""], **self.slots} if "" in self.slots else self.slots
+            )
             slots = np.fromiter(map(lookup.get, names, repeat(0)), np.int64, rows.size)
         else:
             slots = np.full(rows.size, self.slots.get("", 0))
@@ -89,7 +92,7 @@ class Answers:
                 continue
             base = estimates[output.name]
             terms = by_slot[: _VECTORS + 2 * size].take(slots, axis=1)
-            learnt, shift = terms[_COUNT] > 0, terms[_LEVEL]
+            learnt, shift = terms[COUNT] > 0, terms[_LEVEL]
             if size:
                 values[-1] = base
                 offset = values - terms[_VECTORS + size :]
@@ -97,11 +100,13 @@ class Answers:
                 tilt = np.einsum("ij,ij->j", offset, terms[_VECTORS : _VECTORS + size])
                 shift = shift + np.minimum(np.maximum(tilt, -terms[_REACH]), terms[_REACH])
                 if untrained.any():
-                    ready = ready & (terms[_COUNT] >= FEWEST_LABELS)
+                    ready = ready & (terms[COUNT] >= FEWEST_LABELS)
                     inverse_range = by_slot[_VECTORS + 2 * size :].take(slots, axis=1)
                     distance = np.fmax.reduce(np.abs(offset) * inverse_range, axis=0)
                     unusual |= distance > 1
                     terms[_PAD] *= np.where(untrained, widening(distance), 1.0)
+            elif output.interval and f"{output.name}_low" not in estimates and "quality" in estimates:
+                terms[_PAD] *= np.where(estimates["quality"] == EXTRAPOLATED, LEAST_WIDENING, 1.0)
             centre = base + shift
             ends = {output.name: centre}
             if output.interval:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from softsense.columns import Columns, Floats
+from softsense.learning.judge import HELD
 from softsense.learning.track import Track
 from softsense.packing import pack, unpack
 
@@ -69,6 +70,13 @@ class AssetLearning:
         """The terms that answered at this count of readings, or the oldest kept. None if none had."""
         older = (terms for since, terms in reversed(self.versions) if since < count)
         return next(older, self.versions[0][1] if len(self.versions) > _KEPT_VERSIONS else None)
+
+    def held(self) -> set[tuple[str, int]]:
+        """The output and key of each label that is held aside."""
+        tracks = self.tracks.items()
+        return {
+            (name, key) for name, track in tracks for key, status in track.status.items() if status == HELD
+        }
 
     def overflow(self) -> list[int]:
         """The keys of the lessons that there is no more room for."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from softsense.columns import Floats
 
-RATES = np.array([0.02, 0.1, 0.3, 0.7])
+RATES = np.array([0.02, 0.1, 0.3, 0.6, 1.0])
 """How far the level moves toward each label."""
 RIDGES = np.array([0.3, 4.0, 30.0, 1e4])
 """How many labels' worth of evidence there is for a slope of zero."""
@@ -74,7 +74,7 @@ class Correction:
 
     def shift(self, step: float) -> None:
         """Move the level at once."""
-        self.means = self.means + step * (np.arange(self.means.shape[1]) == len(self.means[0]) - 1)
+        self.means = np.column_stack([self.means[:, :-1], self.means[:, -1] + step])
 
     def line(self) -> Line:
         centre = self.means[0, :-1]

@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
+from pydantic import InstanceOf
 
-from softsense.columns import NO_TIME, Columns, Texts, answered, present, size_of
+from softsense.columns import NO_TIME, Columns, Ints, Texts, answered, present, size_of
 from softsense.contract import Output, Plugin, Rows, Spec
 from softsense.engine.table import TableRun
 from softsense.errors import SoftsenseError
@@ -20,10 +21,9 @@ _FEWEST_ASSETS = 3
 class _Reader(Plugin):
     """Stands in for a plugin that has no model yet, to have its inputs and labels prepared."""
 
-    declared: object
+    declared: InstanceOf[Spec]
 
     def spec(self) -> Spec:
-        assert isinstance(self.declared, Spec)
         return self.declared
 
 
@@ -62,7 +62,7 @@ class Dataset:
     """Rows and values that were left out, by reason."""
 
     @property
-    def row_numbers(self) -> np.ndarray:
+    def row_numbers(self) -> Ints:
         return self.examples.rows["row"].astype(np.int64)
 
 

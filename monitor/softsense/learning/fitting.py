@@ -10,7 +10,7 @@ from softsense.columns import Floats, Mask, blank, present
 from softsense.errors import SoftsenseError
 from softsense.learning.folds import Folds
 from softsense.learning.learner import Learner
-from softsense.learning.model import Fit, matrix
+from softsense.learning.model import Fit, complete, matrix
 from softsense.learning.scores import Comparison, shortfall
 from softsense.learning.tasks import Task
 from softsense.learning.uncertainty import Envelope, Spread, sharpen, widening
@@ -37,7 +37,7 @@ class Trial:
         """The estimator that was fitted last."""
         self.features = learner.features or task.variant.features
         self.x = matrix(task.examples.features, self.features)
-        self.complete = np.isfinite(self.x).all(axis=1)
+        self.complete = complete(self.x)
         self.labelled = task.labelled & self.complete
         self.usable = self.complete if learner.unlabelled else self.labelled
 
@@ -96,7 +96,7 @@ class Trial:
             )
         reach = np.full(task.y.shape, np.nan)
         for _, held in splits:
-            # A fold's intervals come from the other folds' residuals, or its coverage would be 90 % by design.
+            # A fold's intervals come from the other folds' residuals, or coverage would be 90 % by design.
             if (others := telling & ~held).any():
                 reach[held] = Spread.of(x[others], residuals[others]).half_width(x[held]) * widened[held]
         comparisons = [
@@ -150,6 +150,7 @@ class Trial:
             measured=y,
             predicted=predicted,
             confidence=confidence,
+            bound=np.zeros(len(y)),
         )
         return Validation([comparison], sharpness=power)
 

@@ -33,7 +33,7 @@ def by_group(name: str, groups: Texts, labelled: Mask) -> Folds:
 
     if not present(groups)[labelled].all():
         raise SoftsenseError(
-            f"The column {name!r} is blank on {(~present(groups) & labelled).sum()} rows with a measured value. "
+            f"The column {name!r} is blank on {(~present(groups) & labelled).sum()} measured rows. "
             "Fill it in, or group by another column."
         )
     names, codes = np.unique(groups.astype(str), return_inverse=True)

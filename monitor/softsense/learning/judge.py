@@ -92,7 +92,7 @@ class Judge:
         """Each side of the interval becomes `stretch` times the shipped side, plus `pad`."""
         if not self.errors:
             return 1.0, 0.0
-        # Half the width follows the shipped interval, which knows an unusual row, and half is the same for all.
+        # Half the width follows the shipped interval, which knows an unusual row; half is fixed.
         usual = fmean(self.half_widths)
         sizes = np.array(self.errors)
         if usual == 0:
@@ -134,7 +134,7 @@ class Judge:
             self.surprises = [*self.surprises[1 - _LIMIT_ERRORS :], abs(error)]
         if not isnan(case.missed):
             moved = self.log_stretch + _COVERAGE_GAIN * (case.missed - (1 - COVERAGE))
-            self.log_stretch = min(max(moved, -0.2), 1.0)
+            self.log_stretch = min(max(moved, -0.4), 1.0)
         self.adapted_loss = _LOSS_MEMORY * self.adapted_loss + abs(error)
         self.shipped_loss = _LOSS_MEMORY * self.shipped_loss + abs(residual)
         if self.corrects:
@@ -150,7 +150,10 @@ class Judge:
 
     @classmethod
     def restored(cls, state: dict[str, Any]) -> Self:
-        parts = {"correction": Correction(**state["correction"]), "held": [Case(*c) for c in state["held"]]}
+        parts: dict[str, Any] = {
+            "correction": Correction(**state["correction"]),
+            "held": [Case(*c) for c in state["held"]],
+        }
         return cls(**state | parts)
 
 

@@ -7,13 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from softsense.columns import Floats
+from softsense.columns import Floats, Mask, present
 from softsense.learning.uncertainty import Envelope, Spread
 
 
 def matrix(features: Mapping[str, NDArray[Any]], names: Sequence[str]) -> Floats:
     """The named features side by side. A feature may itself be a block of columns."""
     return np.column_stack([features[name] for name in names]).astype(np.float64, copy=False)
+
+
+def complete(x: Floats) -> Mask:
+    """The rows without a gap. A product with zeros finds them faster than a test of each value."""
+    with np.errstate(invalid="ignore"):
+        return present(x @ np.zeros(x.shape[1]))
 
 
 @dataclass(frozen=True)

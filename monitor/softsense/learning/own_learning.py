@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from softsense.columns import GOOD, Columns, blank, concatenate, groups, present, take, texts
+from softsense.columns import GOOD, Columns, Ints, blank, concatenate, groups, present, take, texts
 from softsense.contract import Plugin, Rows
 from softsense.learning.asset import AssetLearning, Lesson
 from softsense.packing import pack, unpack
@@ -51,6 +51,9 @@ class Copies:
             self.teach(plugin, learning, key)
         return plugin
 
+    def rebuild(self, asset: str, learning: AssetLearning) -> None:
+        self.by_asset[asset] = self.replayed(learning, learning.lessons)
+
     def at(self, asset: str, learning: AssetLearning, count: int) -> Plugin:
         """The asset's copy as it stood at this count of readings."""
         later = set()
@@ -65,18 +68,14 @@ class Copies:
     def snapshot(self, asset: str) -> bytes | None:
         return pack(self.by_asset[asset].snapshot()) if asset in self.by_asset else None
 
-    def split(self, rows: Rows) -> list[tuple[Plugin, np.ndarray | None]]:
-        """Each copy with its rows, or with None when they are all its own."""
-        if "asset" not in rows:
-            return [(self.of(""), None)]
-        names = [name if (name := asset or "") in self.by_asset else None for asset in rows["asset"].tolist()]
-        parts = list(groups(np.array(names, dtype=object)))
-        return [
-            (self.by_asset.get(name, self._plugin), part if len(parts) > 1 else None) for name, part in parts
-        ]
+    def split(self, rows: Rows) -> list[tuple[Plugin, Ints]]:
+        """Each copy with its rows. The assets that have learnt nothing share the plugin itself."""
+        assets = rows["asset"].tolist() if "asset" in rows else [""] * rows.size
+        names = [name if (name := asset or "") in self.by_asset else None for asset in assets]
+        return [(self.of(name), part) for name, part in groups(np.array(names, dtype=object))]
 
 
-def merged(parts: list[tuple[np.ndarray, Columns]]) -> Columns:
+def merged(parts: list[tuple[Ints, Columns]]) -> Columns:
     """Answers for parts of a table, back in the order of its rows."""
     tables = [
         {"quality": texts(len(rows), GOOD)}

@@ -1,6 +1,6 @@
 """Estimates set against measurements."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,13 @@ _SCORE_COLUMNS: tuple[str, ...] = (
     "width",
 )
 _SCORE_COLUMNS += ("accuracy", "balanced_accuracy", "confidence", "kept")
+
+
+def bound_of(columns: Mapping[str, NDArray[Any]], target: str) -> Floats:
+    """+1 where the measurement is only known to be above its value, -1 below, and otherwise 0."""
+    side = f"{target}:bound"
+    bound: Floats = np.nan_to_num(columns[side]) if side in columns else np.zeros(len(columns[target]))
+    return bound
 
 
 def shortfall(measured: Floats, predicted: Floats, bound: Floats) -> Floats:
@@ -51,7 +58,6 @@ class Comparison:
     def of(cls, variant: str, target: str, method: str, **columns: NDArray[Any] | None) -> "Comparison":
         given = {name: column for name, column in columns.items() if column is not None}
         both = present(given["measured"]) & present(given["predicted"])
-        given.setdefault("bound", np.zeros(len(both)))
         return cls(variant, target, method, **{name: column[both] for name, column in given.items()})
 
     @property

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from softsense.columns import Floats, Mask, present
 from softsense.contract import Rows
 from softsense.errors import SoftsenseError
-from softsense.learning.model import matrix
+from softsense.learning.model import complete, matrix
+from softsense.learning.scores import bound_of
 from softsense.learning.trainable import Trainable, Variant
 
 FEWEST_EXAMPLES = 10
@@ -27,7 +28,7 @@ class Examples:
         return self.plugin.features(self.rows)
 
     def bound(self, target: str) -> Floats:
-        return np.nan_to_num(self.rows[f"{target}:bound"])
+        return bound_of(self.rows, target)
 
     def encoded(self, target: str) -> NDArray[Any]:
         if self.plugin.classifies:
@@ -68,17 +69,17 @@ def find_tasks(examples: Examples) -> tuple[list[Task], list[str]]:
             f"Add that column, or name it with --map {next(iter(targets))}=COLUMN."
         )
     for variant in variants:
-        complete = np.isfinite(matrix(examples.features, variant.features)).all(axis=1)
+        whole = complete(matrix(examples.features, variant.features))
         alike: dict[bytes, list[str]] = {}
         for target in variant.targets:
-            if fault := _fault(examples, variant, target, known[target] & complete):
+            if fault := _fault(examples, variant, target, known[target] & whole):
                 # A variant for inputs that the file simply lacks needs no remark.
-                if known[target].any() and (complete.any() or variant is variants[-1]):
+                if known[target].any() and (whole.any() or variant is variants[-1]):
                     notes.append(fault)
             else:
-                alike.setdefault((known[target] & complete).tobytes(), []).append(target)
+                alike.setdefault((known[target] & whole).tobytes(), []).append(target)
         tasks += [
-            Task(examples, Variant(variant.features, tuple(names), variant.name), known[names[0]] & complete)
+            Task(examples, Variant(variant.features, tuple(names), variant.name), known[names[0]] & whole)
             for names in alike.values()
         ]
     notes = list(dict.fromkeys(notes))

@@ -11,7 +11,9 @@ from softsense.contract import Z90
 from softsense.learning.correction import Correction
 from softsense.learning.judge import FOLLOWED, LEARNT, Case, Judge
 
-FROZEN = "frozen"
+FROZEN, CORRECTED, IMPOSSIBLE = "frozen", "corrected", "impossible"
+"""An `impossible` entry has no measurement. It keeps the place for the value that corrects it."""
+_UNLEARNT = (FROZEN, IMPOSSIBLE)
 _SCORED = (LEARNT, FOLLOWED, FROZEN)
 _OPENING = 12
 """The first labels have no history to be judged by, so they are judged by each other."""
@@ -35,20 +37,35 @@ class Track:
     def entry(self, key: int) -> Floats | None:
         return self.entries[list(self.status).index(key)] if key in self.status else None
 
-    def add(self, key: int, entry: Floats, frozen: bool) -> None:
+    def enter(self, key: int, entry: Floats | None, frozen: bool) -> str | None:
+        """Add, replace or with None withdraw one label. Returns its new status, if it has one."""
+        earlier = self.entry(key)
+        if earlier is None:
+            if entry is not None:
+                self._add(key, entry, frozen)
+            return self.status.get(key)
+        if entry is not None:
+            # Only the measurement changes: by now the plugin may have learnt the first version of it.
+            if not self.judge.corrects or np.array_equal(
+                entry[_FEATURES:], earlier[_FEATURES:], equal_nan=True
+            ):
+                entry = np.r_[entry[MEASURED], earlier[BASE:]]
+            if np.array_equal(entry, earlier, equal_nan=True):
+                return None
+        self._replace(key, entry)
+        return CORRECTED if self.teaches(key) else self.status.get(key)
+
+    def _add(self, key: int, entry: Floats, frozen: bool) -> None:
         self.entries = np.vstack([self.entries, entry])
-        self.status[key] = FROZEN if frozen else LEARNT
-        if frozen:
+        self.status[key] = _first_status(entry, frozen)
+        if self.status[key] in _UNLEARNT:
             return
-        if (
-            not self.start["count"]
-            and len(self.entries) - list(self.status.values()).count(FROZEN) <= _OPENING
-        ):
+        if not self.start["count"] and sum(s not in _UNLEARNT for s in self.status.values()) <= _OPENING:
             self.judge = self._replay(self.status)
         else:
             self._record(self.judge.consider(_case(key, entry), suspect=False))
 
-    def replace(self, key: int, entry: Floats | None) -> None:
+    def _replace(self, key: int, entry: Floats | None) -> None:
         """Carry on as if the label had been this from the first, or with None had never come."""
         place = list(self.status).index(key)
         self.entries = np.delete(self.entries, place, axis=0)
@@ -56,6 +73,7 @@ class Track:
             del self.status[key]
         else:
             self.entries = np.insert(self.entries, place, entry, axis=0)
+            self.status[key] = _first_status(entry, self.status[key] == FROZEN)
         self.judge = self._replay(self.status)
 
     def settle(self, keys: Collection[int]) -> None:
@@ -71,7 +89,7 @@ class Track:
     def health(self) -> dict[str, float | str]:
         """Running figures over the latest sound labels, of the estimates as they were published."""
         sound = self.entries[np.array([status in _SCORED for status in self.status.values()], dtype=bool)]
-        sound = sound[~np.isnan(sound[:, PREDICTED])][-_HEALTH_LABELS:]
+        sound = sound[~np.isnan(sound[:, PREDICTED] + sound[:, MEASURED])][-_HEALTH_LABELS:]
         found: dict[str, float | str] = {"labels": float(self.judge.count)}
         if len(sound):
             measured, base, _, predicted, low, high = sound[:, :CALIBRATED].T
@@ -102,7 +120,7 @@ class Track:
         cases = [
             _case(key, entry)
             for (key, status), entry in zip(self.status.items(), self.entries, strict=True)
-            if status != FROZEN
+            if status not in _UNLEARNT
         ]
         suspects = set() if judge.count else _odd_ones(cases[:_OPENING], judge.corrects)
         for case in cases:
@@ -129,6 +147,10 @@ class Track:
             state["entries"],
         )
         self.status = dict(zip(state["keys"], state["status"], strict=True))
+
+
+def _first_status(entry: Floats, frozen: bool) -> str:
+    return FROZEN if frozen else IMPOSSIBLE if isnan(entry[MEASURED]) else LEARNT
 
 
 def _case(key: int, entry: Floats) -> Case:

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from softsense.columns import EXTRAPOLATED, GOOD, Columns, Floats, Mask, Texts, blank, present
+from softsense.columns import EXTRAPOLATED, GOOD, Columns, Floats, Mask, Texts, blank
 from softsense.contract import Input, Plugin, Rows
 from softsense.discovery import installed
 from softsense.errors import SoftsenseError
 from softsense.learning.learner import Learner, installed_learners
-from softsense.learning.model import Fit, Model, matrix
+from softsense.learning.model import Fit, Model, complete, matrix
 from softsense.learning.model_file import read_document, read_model
 from softsense.learning.uncertainty import sharpen, widening
 
@@ -36,7 +36,7 @@ class Variant:
 @dataclass
 class Estimates:
     columns: Columns
-    """Each target with its `_low` and `_high`; or a class and its `confidence`. Blank where no variant applies."""
+    """Each target with `_low` and `_high`, or a class and its `confidence`; blank where no variant fits."""
     extrapolated: Mask
     unanswered: Mask
     probabilities: Floats | None = None
@@ -60,7 +60,7 @@ class Trainable(Plugin):
     needs_model: ClassVar[bool] = True
     """False for a plugin that has an answer of its own until it is trained."""
     recorded: ClassVar[tuple[str, ...]] = ()
-    """Settings that shape the features. The model file keeps them, and supplies them when they are not set."""
+    """Settings that shape the features. The model file keeps them, and supplies those not set."""
 
     def variants(self) -> tuple[Variant, ...]:
         """The richest first: a row is answered by the first whose features it has."""
@@ -100,11 +100,11 @@ class Trainable(Plugin):
         return self.spec().inputs
 
     def measured_settings(self, rows: Rows) -> dict[str, Any]:
-        """Settings worked out from a training file's rows. Training goes on with them; list them in `recorded`."""
+        """Settings worked out from a training file's rows, to train with. List them in `recorded`."""
         return {}
 
     def advice(self, examples: Rows) -> Sequence[tuple[str, str | Columns]]:
-        """Headed paragraphs and tables for `train` and `evaluate` to show, asked with the new model in place."""
+        """Headed paragraphs and tables for `train` and `evaluate` to show. The new model is in place."""
         return []
 
     def examples(self, rows: Rows) -> Rows:
@@ -116,7 +116,7 @@ class Trainable(Plugin):
         return rows
 
     def implied_labels(self, estimates: Columns, labels: Columns) -> Columns:
-        """In service: labels that follow from the measured ones, such as the gross heating value from the net."""
+        """In service: labels that follow from the measured ones, such as a gross heat from the net."""
         return {}
 
     def predict(self, rows: Rows) -> Mapping[str, NDArray[Any]]:
@@ -166,13 +166,14 @@ class Trainable(Plugin):
         for key, value in read_document(self.model_path)["settings"].items():
             if settings.get(key, value) != value:
                 raise SoftsenseError(
-                    f"{self.model_path} was trained with {key} = {value}, but the setting is {settings[key]}. "
-                    "Leave the setting out, or train the model again."
+                    f"{self.model_path} was trained with {key} = {value}, but the setting is "
+                    f"{settings[key]}. Leave the setting out, or train the model again."
                 )
         return read_model(self.model_path, self.learners())
 
     def recorded_settings(self) -> dict[str, Any]:
-        return {k: v for k, v in self.model_dump(mode="json", by_alias=True).items() if k in self.recorded}
+        settings = self.model_dump(mode="json", by_alias=True)
+        return {key: value for key, value in settings.items() if key in self.recorded}
 
     @classmethod
     def plugin_name(cls) -> str:
@@ -210,10 +211,6 @@ def _names(module: str, attribute: str, kind: type) -> bool:
     return attribute == kind.__name__ and f"{kind.__module__}.".startswith(f"{module}.")
 
 
-def _complete(x: Floats) -> Mask:
-    return present(x @ np.zeros(x.shape[1]))
-
-
 def _bands(
     fits: Sequence[Fit], features: Mapping[str, NDArray[Any]], size: int
 ) -> tuple[dict[str, Floats], Mask]:
@@ -226,8 +223,7 @@ def _bands(
         if not wanted.any() or fit.spread is None:
             continue
         x = matrix(features, fit.features)
-        with np.errstate(invalid="ignore"):
-            wanted &= _complete(x)
+        wanted &= complete(x)
         if not wanted.any():
             continue
         chosen = slice(None) if wanted.all() else np.flatnonzero(wanted)
@@ -244,7 +240,7 @@ def _bands(
 
 
 def _classes(fit: Fit, x: Floats) -> Estimates:
-    known = np.isfinite(x).all(axis=1)
+    known = complete(x)
     names = np.asarray(fit.estimator.classes_, dtype=object)
     probabilities = np.full((len(x), len(names)), np.nan)
     classes, extrapolated = blank(len(x), text=True), np.zeros(len(x), dtype=bool)

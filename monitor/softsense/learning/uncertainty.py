@@ -1,6 +1,7 @@
 """How unusual a row is, and how far off its estimate may be."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil
 from typing import Self
 
@@ -9,8 +10,11 @@ import numpy as np
 from softsense.columns import Floats
 
 COVERAGE = 0.9
+LEAST_WIDENING = 1.5
+"""An extrapolated row's interval is at least this many times as wide."""
 _RANGE_MARGIN = 0.05
-"""A feature may pass its training range by this share of it before the row is extrapolated."""
+"""A feature may pass its training range by this share of it before the row is extrapolated; by more when
+the rows were few."""
 _ROWS_FOR_EACH_SLOPE = 60
 """With fewer residuals than this for each feature, all rows get the same width."""
 
@@ -24,6 +28,7 @@ class Envelope:
     mean: Floats
     whitening: Floats
     """Takes the ellipsoid to the unit sphere."""
+    margin: float = _RANGE_MARGIN
 
     @classmethod
     def around(cls, x: Floats) -> Self:
@@ -34,15 +39,17 @@ class Envelope:
         # Few rows understate the thin directions, so those are thickened.
         whitening = axes / np.sqrt(np.abs(variances) + 0.01 + x.shape[1] / len(x))
         radius = np.quantile(np.linalg.norm(scaled @ whitening, axis=1), 0.995) * 1.25
-        return cls(x.min(axis=0), x.max(axis=0), mean, whitening / deviation[:, None] / max(radius, 1e-9))
+        whitening /= deviation[:, None] * max(radius, 1e-9)
+        return cls(x.min(axis=0), x.max(axis=0), mean, whitening, min(_RANGE_MARGIN + 8 / len(x), 0.4))
 
-    def __post_init__(self) -> None:
-        reach = (self.high - self.low) * (0.5 + _RANGE_MARGIN) + 1e-9 * (1 + np.abs(self.high))
-        object.__setattr__(self, "_box", ((self.low + self.high) / 2, 1 / reach))
+    @cached_property
+    def _box(self) -> tuple[Floats, Floats]:
+        reach = (self.high - self.low) * (0.5 + self.margin) + 1e-9 * (1 + np.abs(self.high))
+        return (self.low + self.high) / 2, 1 / reach
 
     def distance(self, x: Floats) -> Floats:
         """At most 1 for a row like the training rows."""
-        middle, inverse_reach = vars(self)["_box"]
+        middle, inverse_reach = self._box
         white = (x - self.mean) @ self.whitening
         ellipsoid = np.sqrt(np.einsum("ij,ij->i", white, white))
         # Column by column: numpy reduces along a short last axis slowly.
@@ -53,7 +60,7 @@ class Envelope:
 
 def widening(distance: Floats) -> Floats:
     """The factor on an interval's width at this distance from the training rows."""
-    factor: Floats = np.where(distance > 1, 1.5 * np.minimum(distance, 10), 1.0)
+    factor: Floats = np.where(distance > 1, LEAST_WIDENING * np.minimum(distance, 10), 1.0)
     return factor
 
 
