@@ -191,7 +191,7 @@ class AlarmBoard:
         return state
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Give a new board all that `changes` gave. Alarms that have lost their rule clear at the next tick."""
+        """Give a new board all that `changes` gave. Alarms without a rule clear at the next tick."""
         keys = {key: json.loads(key) for key, data in state.items() if data is not None}
         if any(parts[0] != _VERSION for parts in keys.values()):
             raise SoftsenseError("The stored alarms are from a later version of softsense. Install that one.")

@@ -37,6 +37,9 @@ class Ledger:
         told = []
         for found in findings:
             last = self.latest.get((found.asset, found.alarm))
+            if last is not None and last.active:
+                # Receivers choose and identify alarms by priority, so one ends with that which it began with.
+                found = replace(found, priority=last.priority)
             if last is not None and last.shelved_until is not None:
                 found = replace(found, shelved_until=last.shelved_until, who=last.who, note=last.note)
             if found.active or last is None:

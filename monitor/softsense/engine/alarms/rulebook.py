@@ -15,7 +15,7 @@ _AGENT_KEYS = {"name", "enabled", "priority", "message", "assets", "model"}
 
 
 def _layered(name: str, layers: Iterable[Alarm | AlarmSetting]) -> AlarmSetting:
-    """Later layers override earlier ones. Another signal, or another kind of limit, starts a new condition."""
+    """Later layers override earlier ones. Another signal or kind of limit starts a new condition."""
     merged: dict[str, object] = {"name": name}
     for layer in layers:
         given = {

@@ -111,7 +111,7 @@ class Timers:
             else:
                 if before != PAST:
                     timer.lull += step
-                timer.held = 0.0 if zone == BAND or before == BAND or before == PAST else timer.held + step
+                timer.held = timer.held + step if zone == CLEAR and before > BAND else 0.0
                 if timer.lull < settle and not (zone == CLEAR and (timer.held >= off or place != place)):
                     continue
                 turns.append(Turn(row, "cleared"))
