@@ -34,7 +34,13 @@ SIGNALS = (
     _curve(
         "permeability", "mD", "Permeability", (0, 100_000), "KLOGH PERM KINT KTIM KCOATES KSDR MPERM 渗透率"
     ),
-    _curve("sw", "fraction", "Water saturation", (0.001, 1.5), "SWE SWT SUWI water_saturation 含水饱和度"),
+    _curve(
+        "sw",
+        "fraction",
+        "Water saturation; set rw to compute it from resistivity",
+        (0.001, 1.5),
+        "SWE SWT SUWI water_saturation 含水饱和度",
+    ),
     _curve(
         "swi",
         "fraction",

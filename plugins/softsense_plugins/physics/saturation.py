@@ -1,4 +1,4 @@
-"""Water saturation from resistivity. Resistivities are in ohm·m, the rest fractions; nothing is capped at 1."""
+"""Water saturation from resistivity. Resistivities are in ohm·m, and Sw is not capped at 1."""
 
 import numpy as np
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from softsense_plugins.physics.rock import within
 from softsense_plugins.water_cut.settings import Settings
 
 SWI_SOURCES = ("log", "nmr", "setting", "fitted", "correlation", "buckles")
-PERMEABILITY_SOURCES = ("log", "nmr", "fitted", "correlation")
+_FITTED_SWI = SWI_SOURCES.index("fitted")
 POROSITY_SOURCES = ("log", "nmr", "density")
 
 LOOSEST_ROCK = 0.5
@@ -23,12 +23,20 @@ _TRACE = 1e-6
 """Stands in for a porosity or permeability of zero, which shale is often given."""
 
 Source: TypeAlias = Floats | float | None
-Fitted: TypeAlias = Callable[[str, Floats, Floats], tuple[Floats, Floats, Mask] | None]
-"""From a target, porosity and permeability: the estimate, its standard deviation and where it extrapolates."""
+
+
+class Estimate(NamedTuple):
+    value: Floats
+    sigma: Floats
+    extrapolated: Mask
+
+
+Fitted: TypeAlias = Callable[[str, Floats, Floats], Estimate | None]
+"""A trained model's estimate of the named property, from porosity and permeability."""
 
 
 def first_known(size: int, sources: Iterable[Source]) -> tuple[Floats, Ints]:
-    """Each row's first value, and the number of its source. Sources after the last one needed are not read."""
+    """Each row's first value, and the number of its source. Sources that are not needed are not read."""
     values, origin = np.full(size, np.nan), np.zeros(size, dtype=np.int64)
     missing: Mask | bool = True
     for number, source in enumerate(sources):
@@ -55,36 +63,46 @@ class Formation:
         self.pores = np.maximum(self.porosity, _TRACE)
         self.shale, self.shale_source = first_known(size, self._shale_volumes())
         self.shale_or_none = np.fmax(self.shale, 0)
-        self.extrapolated = np.zeros(size, dtype=bool)
         self._nmr_swi = self._swi_from_nmr()
-        self._fitted_swi_sigma: Floats | None = None
+        self._fitted_permeability: Estimate | None = None
+        self._fitted_swi: Estimate | None = None
 
-        known, self.permeability_source = first_known(size, self._permeabilities())
-        self._known_permeability = np.maximum(known, _TRACE)
-        swi, self.swi_source = first_known(size, self._swis())
+        known, self._permeability_source = first_known(size, self._permeabilities())
+        swi, self.swi_source = first_known(size, self._swis(np.maximum(known, _TRACE)))
         self.swi = within(swi, *GLOSSARY["swi"].valid)
-        self.permeability, guessed = first_known(size, self._completed(known))
-        self.permeability_source[guessed > 0] = PERMEABILITY_SOURCES.index("correlation")
+        self.permeability = first_known(size, self._completed(known))[0]
 
         self.sw, self.sw_sigma = self._saturation()
         self.non_reservoir = (
             (self.porosity < settings.min_porosity)
             | (self.shale > settings.max_shale_volume)
-            | (self._log("permeability", np.inf) < settings.min_permeability)
+            | (self.rows.columns.get("permeability", np.inf) < settings.min_permeability)
             | (self.swi > settings.max_swi)
         )
 
     @property
     def swi_sigma(self) -> Floats:
         errors = self.settings.uncertainty
-        fitted = SWI_SOURCES.index("fitted")
-        sigma = np.where(self.swi_source < fitted, errors.swi, errors.correlated_swi)
-        if self._fitted_swi_sigma is not None:
-            np.copyto(sigma, self._fitted_swi_sigma, where=self.swi_source == fitted)
+        sigma = np.where(self.swi_source < _FITTED_SWI, errors.swi, errors.correlated_swi)
+        if self._fitted_swi:
+            # With permeability itself estimated, the fit is no better than a correlation.
+            fitted = (self.swi_source == _FITTED_SWI) & (self._permeability_source == 0)
+            np.copyto(sigma, self._fitted_swi.sigma, where=fitted)
         return sigma
 
-    def _log(self, name: str, otherwise: float = np.nan) -> Floats | float:
-        return self.rows.columns.get(name, otherwise)
+    @property
+    def swi_is_typical(self) -> Mask:
+        return self.swi_source > _FITTED_SWI
+
+    @property
+    def extrapolated(self) -> Mask:
+        """Where a trained model was asked about rock unlike its cores."""
+        found = np.zeros(self.rows.size, dtype=bool)
+        if self._fitted_swi:
+            found |= self._fitted_swi.extrapolated & (self.swi_source == _FITTED_SWI)
+        if self._fitted_permeability:
+            found |= self._fitted_permeability.extrapolated & (self._permeability_source == 2)
+        return found
 
     def _porosities(self) -> Iterator[Source]:
         logs = self.rows.columns
@@ -115,8 +133,8 @@ class Formation:
     def _permeabilities(self) -> Iterator[Source]:
         yield self.rows.columns.get("permeability")
         yield None if self._nmr_swi is None else self._correlated_permeability(self._nmr_swi)
-        if found := self.fitted("permeability", self.pores, self.rows["permeability"]):
-            yield found[0]
+        self._fitted_permeability = self.fitted("permeability", self.pores, self.rows["permeability"])
+        yield self._fitted_permeability.value if self._fitted_permeability else None
 
     def _completed(self, permeability: Floats) -> Iterator[Source]:
         yield permeability
@@ -127,15 +145,13 @@ class Formation:
             return rock.timur_permeability(self.pores, swi)
         return rock.coates_permeability(self.pores, swi, self.settings.coates_constant)
 
-    def _swis(self) -> Iterator[Source]:
-        settings, permeability = self.settings, self._known_permeability
+    def _swis(self, permeability: Floats) -> Iterator[Source]:
+        settings = self.settings
         yield self.rows.columns.get("swi")
         yield self._nmr_swi
         yield settings.swi
-        found = self.fitted("swi", self.pores, permeability)
-        if found:
-            _, self._fitted_swi_sigma, self.extrapolated = found
-        yield found[0] if found else None
+        self._fitted_swi = self.fitted("swi", self.pores, permeability)
+        yield self._fitted_swi.value if self._fitted_swi else None
         if settings.correlation == "timur":
             yield rock.timur_swi(self.pores, permeability)
         else:

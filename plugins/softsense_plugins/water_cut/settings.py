@@ -8,8 +8,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from softsense.contract import Plugin
-from softsense.signals.units import conversion
+from softsense.learning.trainable import Trainable
+from softsense.signals.units import find_conversion, no_unit
+from softsense_plugins.physics.limits import RISING
 from softsense_plugins.physics.production import water_cut_of_rates
 from softsense_plugins.physics.relperm import Corey, Curves, Let
 from softsense_plugins.physics.swof import read_swof
@@ -40,7 +41,17 @@ class Uncertainty(_Group):
     swi: Fraction = Field(0.04, description="Of a supplied or NMR Swi.")
     correlated_swi: Fraction = Field(0.09, description="Of Swi from a correlation.")
     curves: Fraction = Field(0.03, description="Of your own curves, as a shift in mobile saturation.")
+    learnt_curves: Fraction = Field(0.06, description="The same for a trained model's curves.")
     typical_curves: Fraction = Field(0.1, description="The same for the default curves.")
+
+
+class CoreRanges(_Group):
+    """The least and greatest of each property among a model's cores, and their median residual oil."""
+
+    swi: tuple[Fraction, Fraction]
+    porosity: tuple[Fraction, Fraction]
+    permeability: tuple[Positive, Positive]
+    sor: Fraction
 
 
 class Span(_Group):
@@ -83,15 +94,12 @@ class WellTest(Span):
 
     def _is_by_mass(self) -> bool:
         for target in ("m3/d", "t/d"):
-            try:
-                conversion(self.unit, target)
-            except ValueError:
-                continue
-            return target == "t/d"
+            if not no_unit(self.unit) and find_conversion(self.unit, target):
+                return target == "t/d"
         raise ValueError(f"{self.unit!r} is not a rate; give a well test in m3/d, bbl/d or t/d")
 
 
-class Settings(Plugin):
+class Settings(Trainable):
     oil_viscosity: float = Field(gt=0, le=1e6, description="The oil's viscosity in the reservoir, in cP.")
     water_viscosity: float = Field(gt=0, le=100, description="The water's viscosity in the reservoir, in cP.")
 
@@ -134,13 +142,14 @@ class Settings(Plugin):
     oil_let: LetShape | None = Field(None, description="[L, E, T] for oil.")
     swof: Path | None = Field(None, description="A file of SWOF tables, in place of Corey curves.")
     swof_table: int = Field(1, ge=1, description="Which of its tables.")
+    cores: CoreRanges | None = Field(None, description="Comes from the model file; leave it out.")
 
     oil_volume_factor: float | None = Field(None, ge=0.9, le=5, description="Bo, for the surface water cut.")
     water_volume_factor: float = Field(1.0, ge=0.9, le=1.5, description="Bw.")
-    fluid_limits: tuple[Fraction, Fraction] = Field(
+    fluid_limits: Annotated[tuple[Fraction, Fraction], RISING] = Field(
         (0.1, 0.9), description="Water cuts between oil, oil-water and water."
     )
-    flooding_limits: tuple[Fraction, Fraction, Fraction] = Field(
+    flooding_limits: Annotated[tuple[Fraction, Fraction, Fraction], RISING] = Field(
         (0.1, 0.4, 0.8), description="Water cuts between unflooded, weak, medium and strong."
     )
     uncertainty: Uncertainty = Field(default_factory=Uncertainty, description="What the intervals rest on.")
@@ -172,8 +181,6 @@ class Settings(Plugin):
             "water_let and oil_let go together": (self.water_let is None) != (self.oil_let is None),
             "Set only one of Corey exponents, LET shapes and swof": sum(map(bool, shapes)) > 1,
             "A SWOF table has its own krw_max and kro_max": self.swof and given & _END_POINT_SETTINGS,
-            "fluid_limits must rise": sorted(self.fluid_limits) != list(self.fluid_limits),
-            "flooding_limits must rise": sorted(self.flooding_limits) != list(self.flooding_limits),
             "perforations must not overlap": any(
                 upper[1] > lower[0]
                 for upper, lower in pairwise(sorted((p.top, p.bottom) for p in self.perforations))
