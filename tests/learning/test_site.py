@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import PrivateAttr
 
-from softsense import Input, Output, Plugin, Rows
+from softsense import Input, Output, Plugin, Rows, SoftsenseError
 from softsense.learning.site import Label, SiteLearning
 from softsense.packing import pack, unpack
 
@@ -207,6 +207,27 @@ def test_running_figures_are_those_of_the_published_estimates():
     assert reports[-1]["drift"] == pytest.approx(2, abs=0.2) == reports[-1]["shipped_mae"]
 
 
+def test_drifting_means_that_the_answers_miss_and_not_that_the_site_differs():
+    site = Site()
+    settled = site.teach(60, offset=3) + site.teach(30, offset=9, seed=1)
+    assert not any(report["drifting"] for report in settled)
+    site.learning.freeze("a", True)
+    assert [report["drifting"] for report in site.teach(5, offset=5)] == [0, 0, 0, 1, 1]
+    site.learning.freeze("a", False)
+    flags = [report["drifting"] for report in site.teach(40, offset=5)]
+    assert flags == sorted(flags, reverse=True)
+    assert (flags[5], flags[-1]) == (1, 0)
+
+
+def test_state_from_a_newer_version_is_refused():
+    site = Site()
+    site.teach(2)
+    state = unpack(site.save()["a"])
+    state["layout"]["version"] += 1
+    with pytest.raises(SoftsenseError, match="newer softsense"):
+        Site().learning.restore("a", state)
+
+
 def test_a_row_without_an_answer_teaches_nothing():
     site = Site()
     assert site.tell(-6, 30)["status"] == "no estimate"
@@ -256,11 +277,12 @@ def test_restarting_after_every_label_changes_nothing(plugin, labels):
 def test_state_is_bounded_and_old_labels_are_not_learnt_twice(plugin):
     site = Site(plugin)
     site.teach(260, offset=1)
-    size, twin = len(site.save()["a"]), site.restarted()
+    twin = site.restarted()
     for each in (site, twin):
         each.teach(100, offset=1, seed=1)
     assert twin.save() == site.save()
-    assert len(site.save()["a"]) < 1.1 * size < 100_000
+    assert len(site.learning.export("a")["labels"]) <= 250
+    assert len(site.save()["a"]) < 100_000
     before = site.ask()
     assert site.tell(0, 41, key=3)["status"] == "too old"
     assert site.ask() == before

@@ -15,7 +15,11 @@ from softsense.learning.scores import Comparison, shortfall
 from softsense.learning.tasks import Task
 from softsense.learning.uncertainty import Envelope, Spread, sharpen, widening
 
-_CENSORED_PASSES = 3
+_CENSORED_PASSES = 6
+_SETTLED = 0.02
+"""Standard deviations of the target by which the values behind the bounds may still move."""
+_OVERSHOOT = 1.6
+"""EM creeps up on its answer from one side, so each step is lengthened."""
 _POWERS = np.geomspace(0.05, 8, 45)
 _FEWEST_TO_FIT = 3
 
@@ -74,9 +78,13 @@ class Trial:
         if groups is not None and len(np.unique(groups)) < 2:
             groups = None
         estimator = self.learner.create().fit(x, y, groups=groups)
+        filled = y
         for _ in range(_CENSORED_PASSES if bounds.any() else 0):
-            expected = _beyond_bounds(y, estimator.predict(x).reshape(y.shape), bounds)
-            estimator = self.learner.create().fit(x, expected, groups=groups)
+            step = _beyond_bounds(y, estimator.predict(x).reshape(y.shape), bounds) - filled
+            if (np.abs(step).sum(axis=0) <= _SETTLED * y.std(axis=0) * np.abs(bounds).sum(axis=0)).all():
+                break
+            filled = filled + _OVERSHOOT * step
+            estimator = self.learner.create().fit(x, filled, groups=groups)
         self.latest = estimator
         return estimator
 

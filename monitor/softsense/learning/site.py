@@ -6,6 +6,7 @@ from typing import Any
 
 from softsense.columns import Columns, blank, present
 from softsense.contract import Output, Plugin, Rows
+from softsense.errors import SoftsenseError
 from softsense.learning.asset import AssetLearning, Lesson
 from softsense.learning.own_learning import estimates_of, merged
 from softsense.learning.trainable import Trainable
@@ -99,10 +100,14 @@ class SiteLearning:
 
     def restore(self, asset: str, state: dict[str, Any]) -> None:
         """Take back an asset's state. Under a changed model, the kept labels are learnt again instead."""
+        if state["layout"]["version"] > STATE_VERSION:
+            raise SoftsenseError(
+                f"What {asset!r} has learnt is from a newer softsense. Upgrade, or use another data_dir."
+            )
         self.reset(asset)
         if state["layout"] == self._layout and self._resume(asset, state):
             del self._changed[asset]
-        elif state["layout"]["version"] == STATE_VERSION:
+        else:
             learning = self._learning(asset)
             for key, lesson in self._still_valid(state):
                 self._tutor.study(asset, learning, key, lesson)

@@ -9,7 +9,8 @@ import numpy as np
 from softsense.columns import Floats
 from softsense.contract import Z90
 from softsense.learning.correction import Correction
-from softsense.learning.judge import FOLLOWED, LEARNT, Case, Judge
+from softsense.learning.judge import FOLLOWED, HELD, LEARNT, Case, Judge
+from softsense.learning.uncertainty import conformal_quantile
 
 FROZEN, CORRECTED, IMPOSSIBLE = "frozen", "corrected", "impossible"
 """An `impossible` entry has no measurement. It keeps the place for the value that corrects it."""
@@ -18,6 +19,8 @@ _SCORED = (LEARNT, FOLLOWED, FROZEN)
 _OPENING = 12
 """The first labels have no history to be judged by, so they are judged by each other."""
 _HEALTH_LABELS = 50
+_ALLOWED_MISSES, _DRIFTING, _MOST_STRAIN = 0.3, 2.7, 3.0
+"""A CUSUM of missed intervals: four in a row raise it to `_DRIFTING`, and ten hits bring it back to 0."""
 
 MEASURED, BASE, HALF_WIDTH, PREDICTED, LOW, HIGH, CALIBRATED, _FEATURES = range(8)
 """The columns of an entry. `PREDICTED` to `HIGH` are as published, and `CALIBRATED` is 1 when that
@@ -33,6 +36,8 @@ class Track:
         self.status: dict[int, str] = {}
         """By label key, in the order of `entries`."""
         self.entries: Floats = np.empty((0, _FEATURES + features))
+        self.strain = 0.0
+        self.drifting = False
 
     def entry(self, key: int) -> Floats | None:
         return self.entries[list(self.status).index(key)] if key in self.status else None
@@ -43,6 +48,7 @@ class Track:
         if earlier is None:
             if entry is not None:
                 self._add(key, entry, frozen)
+                self._watch(entry, self.status[key])
             return self.status.get(key)
         if entry is not None:
             # Only the measurement changes: by now the plugin may have learnt the first version of it.
@@ -64,6 +70,19 @@ class Track:
             self.judge = self._replay(self.status)
         else:
             self._record(self.judge.consider(_case(key, entry), suspect=False))
+
+    def _watch(self, entry: Floats, status: str) -> None:
+        measured, _, _, predicted, low, high, calibrated = entry[:_FEATURES].tolist()
+        if isnan(low) and len(self.judge.errors) >= _OPENING:
+            reach = conformal_quantile(np.array(self.judge.errors))
+            low, high = predicted - reach, predicted + reach
+        # The shipped model's misses before the first label was learnt are no news.
+        if not isnan(measured + low) and (calibrated or status in (HELD, FROZEN)):
+            missed = not low <= measured <= high
+            # A change that was followed counts as one miss, not three.
+            step = (missed - _ALLOWED_MISSES) * (-1 if status == FOLLOWED and missed else 1)
+            self.strain = min(max(self.strain + step, 0.0), _MOST_STRAIN)
+            self.drifting = self.strain >= _DRIFTING or (self.drifting and self.strain > 1e-9)
 
     def _replace(self, key: int, entry: Floats | None) -> None:
         """Carry on as if the label had been this from the first, or with None had never come."""
@@ -90,7 +109,7 @@ class Track:
         """Running figures over the latest sound labels, of the estimates as they were published."""
         sound = self.entries[np.array([status in _SCORED for status in self.status.values()], dtype=bool)]
         sound = sound[~np.isnan(sound[:, PREDICTED] + sound[:, MEASURED])][-_HEALTH_LABELS:]
-        found: dict[str, float | str] = {"labels": float(self.judge.count)}
+        found: dict[str, float | str] = {"labels": float(self.judge.count), "drifting": float(self.drifting)}
         if len(sound):
             measured, base, _, predicted, low, high = sound[:, :CALIBRATED].T
             found["mae"] = float(np.abs(predicted - measured).sum() / len(sound))
@@ -138,6 +157,7 @@ class Track:
             "keys": list(self.status),
             "status": np.array(list(self.status.values()), dtype=object),
             "entries": self.entries,
+            "watch": [self.strain, self.drifting],
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -146,6 +166,7 @@ class Track:
             state["start"],
             state["entries"],
         )
+        self.strain, self.drifting = state["watch"]
         self.status = dict(zip(state["keys"], state["status"], strict=True))
 
 

@@ -87,11 +87,7 @@ class Spread:
         size = np.abs(residuals)
         slopes = np.zeros((x.shape[1], size.shape[1]))
         if len(x) >= _ROWS_FOR_EACH_SLOPE * (x.shape[1] + 1):
-            deviation = x.std(axis=0) + 1e-12
-            scaled = (x - x.mean(axis=0)) / deviation
-            logs = np.log(size + 0.3 * size.mean(axis=0) + 1e-12)
-            normal = scaled.T @ scaled + (0.02 * len(x) + 20) * np.eye(x.shape[1])
-            slopes = np.linalg.solve(normal, scaled.T @ logs) / deviation[:, None]
+            slopes = _log_linear_slopes(x, size)
         shape = x @ slopes
         narrowest, widest = np.quantile(shape, [0.02, 0.99], axis=0)
         centre = shape.mean(axis=0)
@@ -104,6 +100,20 @@ class Spread:
             np.minimum(np.maximum(x @ self.slopes, self.narrowest), self.widest) + self.level
         )
         return width
+
+
+def _log_linear_slopes(x: Floats, size: Floats) -> Floats:
+    """A gamma regression with a ridge, by Fisher scoring. An outlier counts as four times the usual size."""
+    deviation = x.std(axis=0) + 1e-12
+    scaled, ridge = (x - x.mean(axis=0)) / deviation, 0.02 * len(x) + 20
+    information = scaled.T @ scaled + ridge * np.eye(x.shape[1])
+    slopes = np.zeros((x.shape[1], size.shape[1]))
+    for _ in range(4):
+        ratio = size * np.exp(-np.clip(scaled @ slopes, -5, 5))
+        excess = np.minimum(ratio / (ratio.mean(axis=0) + 1e-300), 4)
+        slopes += np.linalg.solve(information, scaled.T @ excess - ridge * slopes)
+    found: Floats = slopes / deviation[:, None]
+    return found
 
 
 def sharpen(probabilities: Floats, power: float) -> Floats:
