@@ -67,7 +67,7 @@ def test_an_odd_anomaly_is_marked_and_an_incomplete_one_gets_no_class(trained):
 
 
 def test_the_users_own_headers_and_classes_are_kept(tmp_path):
-    names = {"oil and gas": "油气区", "oil": "Oil+", "gas": "oil-", "a little oil": "a: b", "dry": "?"}
+    names = {"oil and gas": "油气区", "oil": "Oil+", "gas": "oil-", "a little oil": "a: b", "dry": "✗"}
     headers = {"fluorescence": "同步荧光 (330 nm)", "propane": "porosity", "ethane": "C2.H6"}
     frame = (
         anomalies(0, 60).with_columns(pl.col("class").replace(names), pl.col("propane") * 100).rename(headers)

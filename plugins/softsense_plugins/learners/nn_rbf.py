@@ -17,7 +17,7 @@ class NNRBF(OnlineRegressor):
     """One pass of clustering on inputs scaled to [0, 1], then f(x) = Σ A g(x) / Σ B g(x).
 
     width: σ, for all outputs or one each. By default each output takes the best of `widths`.
-    widths: the candidates; by default 20, from 0.01 to half the diagonal of the scaled inputs.
+    widths: the candidates; by default 20, from 0.5 % to 50 % of the diagonal of the scaled inputs.
     max_centres: the cap. A search passes over widths that would need more.
     forgetting: what each row's weight is multiplied by when another arrives.
     search_rows: the search uses a seeded sample of at most this many rows.
@@ -82,7 +82,7 @@ class NNRBF(OnlineRegressor):
             2 <= self.search_rows <= MOST_SEARCH_ROWS,
             f"search_rows must be from 2 to {MOST_SEARCH_ROWS}: the search's memory grows with its square.",
         )
-        default = np.geomspace(0.01, 0.5 * np.sqrt(scaled.shape[1]), 20)
+        default = np.geomspace(0.005, 0.5, 20) * np.sqrt(scaled.shape[1])
         widths = default if self.widths is None else np.unique(_positive(self.widths, "widths"))
         if len(scaled) == 1:
             return np.full(targets.shape[1], widths[len(widths) // 2])
