@@ -1,6 +1,7 @@
 """One time stamp, as people and gateways write it, to integer nanoseconds since 1970 UTC."""
 
 import re
+import reprlib
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from decimal import Decimal
@@ -77,8 +78,10 @@ def parse_time(
     if isinstance(value, int | float) and not isinstance(value, bool):
         if 10**9 <= value < 2**32 and (micros := round(value * 10**6)) / 10**6 == value:
             return micros * 1000
-        if isinstance(value, int) and 10**12 <= value < 9 * 10**12:
-            return value * 10**6
+        if isinstance(value, int):
+            for unit in (10**6, 1, 1000):
+                if 10**18 <= (time := value * unit) < LATEST:
+                    return time
         return _from_text(str(value).removesuffix(".0"), zone, day_first, near)
     if isinstance(value, datetime):
         return _from_datetime(value, zone, near)
@@ -112,8 +115,9 @@ def format_time(time: int) -> str:
 
 
 def _not_a_time(value: object) -> SoftsenseError:
+    shown = f"{value!r:.70}" if isinstance(value, str) else reprlib.repr(value)
     return SoftsenseError(
-        f"{value!r:.70} is not a time; write it like 2027-01-04T08:00:00Z, or as an epoch in s, ms, µs or ns."
+        f"{shown} is not a time; write it like 2027-01-04T08:00:00Z, or as an epoch in s, ms, µs or ns."
     )
 
 

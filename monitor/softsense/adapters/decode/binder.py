@@ -1,6 +1,7 @@
 """Finds the signals that a key or tag feeds under one source's settings, and reads its values."""
 
 import re
+import reprlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -66,6 +67,12 @@ def name_of(raw: object, what: str) -> str | None:
         raise SoftsenseError(f"the {what} is longer than {limits.NAME_LENGTH} characters.")
     # Half a surrogate pair, which JSON can spell, could not be stored.
     return (name if name.isascii() else name.encode(errors="replace").decode()) or None
+
+
+def label_of(raw: object, what: str) -> str | None:
+    """A sample's or a pass's name. Two samples called `n/a` are not the same sample."""
+    name = name_of(raw, what)
+    return None if name is None or is_null(name) else name
 
 
 class Binder:
@@ -182,7 +189,7 @@ class Binder:
         if isinstance(raw, str):
             return self._from_text(slot, raw)
         if not isinstance(raw, int | float) or (isinstance(raw, bool) and not self._is_switch(slot)):
-            raise SoftsenseError(f"{raw!r:.70} is not a number.")
+            raise SoftsenseError(f"{reprlib.repr(raw)} is not a number.")
         if raw in slot.nulls:
             return None
         if not -limits.MAGNITUDE < raw < limits.MAGNITUDE:

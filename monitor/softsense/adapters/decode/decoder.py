@@ -105,7 +105,7 @@ class Decoder:
             intake.has_matched = True
             if plan is not None and not harvest.faults and not harvest.distrusted:
                 self._learn_shortcut(route, plan, document)
-        elif not harvest.faults and not _is_spare_tag(route, document, harvest):
+        elif not harvest.faults and not _is_spare_tag(route, harvest):
             keys = ", ".join(f"{key!r:.60}" for key in list(harvest.ignored)[:_KEYS_SHOWN])
             harvest.fault(
                 f"Nothing in it matches a signal that a model reads{f' (it has {keys})' if keys else ''}. "
@@ -146,9 +146,10 @@ class Decoder:
         return list(requests.items())
 
 
-def _is_spare_tag(route: Route, document: Any, harvest: Harvest) -> bool:
+def _is_spare_tag(route: Route, harvest: Harvest) -> bool:
     """Whether a message without a match is just a tag that no model wants, and not a sign of a fault."""
-    if isinstance(document, dict | list):
-        # A gateway that reports by exception often has nothing for us, once its mapping is known to work.
-        return harvest.tags == 1 or (harvest.tags > 1 and route.intake.has_matched)
-    return route.tag[1] or route.intake.tag_varies
+    if harvest.tags == 1:
+        name, named = route.tag
+        return named or route.intake.tag_varies or name not in harvest.ignored
+    # A gateway that reports by exception often has nothing for us, once its mapping is known to work.
+    return harvest.tags > 1 and route.intake.has_matched

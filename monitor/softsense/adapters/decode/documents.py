@@ -21,6 +21,7 @@ _Inner = list[tuple[str | None, Any]]
 
 _NESTED = frozenset({dict, list})
 _TOO_DEEP = f"It is nested more than {limits.NESTING} deep."
+_TOO_LONG = f"It has a key or path of over {limits.NAME_LENGTH} characters."
 _TOO_WIDE = f"It has an object of over {limits.KEYS_IN_ROW:,} keys; send it in parts."
 _TOO_MANY_UNITS = f"It states over {limits.UNITS_IN_MESSAGE} units for its rows."
 
@@ -47,7 +48,7 @@ def load(payload: bytes, encoding: str | None, harvest: Harvest) -> Any:
         return text
     rows, bad = parse_lines(text, limits.ROWS_IN_MESSAGE + 1)
     for number in bad:
-        harvest.fault(f"Line {number} is not line protocol.")
+        harvest.fault(f"Point {number} is not line protocol.")
     return rows
 
 
@@ -74,7 +75,7 @@ class Documents:
             if len(keys) > limits.KEYS_IN_ROW:
                 raise limits.OverLimit(_TOO_WIDE)
             if any(len(key) > limits.NAME_LENGTH for key in keys):
-                raise limits.OverLimit(f"It has a key of over {limits.NAME_LENGTH} characters.")
+                raise limits.OverLimit(_TOO_LONG)
             shape = self._shapes.keep((keys, named), Shape(keys, self.binder, named), _size(keys))
         name: str | None = None
         if shape.value is not None:
@@ -124,10 +125,10 @@ class Documents:
             return None
         values = list(row.values())
         part = plan.tag is not None or bool(inner)
-        if nested and (lengths := {len(values[c.at]) for c in plan.cells if type(values[c.at]) is list}):
-            self._columns(plan, values, lengths, outer, harvest)
+        if nested and any(type(values[cell.at]) is list for cell in plan.cells):
+            _read_columns(plan, values, outer, harvest)
             return None
-        harvest.count(max(len(plan.groups) - 1, 0))
+        harvest.count(max(len(plan.groups) - 1, 0) + len(inner))
         place = plan.read(values, outer, harvest, part)
         if place is not None and inner:
             # A block's `depth_unit` holds for the rows in it.
@@ -139,21 +140,6 @@ class Documents:
                 self._walk(child, place, tag if name is None else (name, True), units, harvest, level + 1)
         return None if nested else plan
 
-    def _columns(
-        self, plan: Plan, values: list[Any], lengths: set[int], outer: Place, harvest: Harvest
-    ) -> None:
-        if len(lengths) > 1:
-            harvest.fault(f"Its arrays differ in length: {min(lengths)} and {max(lengths)}.")
-            return
-        (size,) = lengths
-        harvest.count(size * len(plan.groups))
-        needed = {plan.date, plan.shape.flag, *(at for cell in plan.cells for at in (cell.at, cell.flag))}
-        arrays = {at: v for at, v in enumerate(values) if at in needed and type(v) is list and len(v) == size}
-        for cells in zip(*arrays.values(), strict=True):
-            for at, cell in zip(arrays, cells, strict=True):
-                values[at] = cell
-            plan.read(values, outer, harvest, plan.tag is not None)
-
     def _flatten(self, node: Row, prefix: str, row: Row, inner: _Inner, level: int) -> None:
         if level > limits.NESTING:
             raise limits.OverLimit(_TOO_DEEP)
@@ -161,7 +147,9 @@ class Documents:
             raise limits.OverLimit(_TOO_WIDE)
         for key, value in node.items():
             path = prefix + key
-            if type(value) not in _NESTED or len(path) > limits.NAME_LENGTH:
+            if len(path) > limits.NAME_LENGTH:
+                raise limits.OverLimit(_TOO_LONG)
+            if type(value) not in _NESTED:
                 row[path] = value
                 continue
             spellings = list(unwrapped(path.casefold()))
@@ -186,6 +174,25 @@ class Documents:
     def _is_timed_record(self, node: Row) -> bool:
         keys = {key.casefold() for key in node}
         return not keys.isdisjoint(self._value_keys) and not keys.isdisjoint(TIME_KEYS)
+
+
+def _read_columns(plan: Plan, values: list[Any], outer: Place, harvest: Harvest) -> None:
+    """One row for each item of the arrays. A single value holds for all rows."""
+    needed = {plan.date, plan.shape.flag, *(at for cell in plan.cells for at in (cell.at, cell.flag))}
+    arrays = {at: value for at, value in enumerate(values) if at in needed and type(value) is list}
+    lengths = set(map(len, arrays.values()))
+    if len(lengths) > 1:
+        harvest.fault(f"Its arrays differ in length: {min(lengths)} and {max(lengths)}.")
+        return
+    if any(
+        at is not None and at not in arrays and len(str(values[at])) > limits.NAME_LENGTH for at in needed
+    ):
+        raise limits.OverLimit(f"It has a value of over {limits.NAME_LENGTH} characters beside its arrays.")
+    harvest.count(lengths.pop() * len(plan.groups))
+    for cells in zip(*arrays.values(), strict=True):
+        for at, cell in zip(arrays, cells, strict=True):
+            values[at] = cell
+        plan.read(values, outer, harvest, plan.tag is not None)
 
 
 def _size(keys: tuple[str, ...]) -> int:

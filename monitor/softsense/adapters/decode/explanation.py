@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from softsense.adapters.decode.decoder import Decoder
 from softsense.adapters.decode.harvest import Harvest
 from softsense.adapters.decode.patterns import SPARKPLUG
+from softsense.adapters.decode.shape import TIME_KEYS
 from softsense.adapters.decode.source import OWN_TOPICS, Source
 from softsense.errors import SoftsenseError
 from softsense.records import Message, Reading
@@ -20,7 +21,7 @@ _SEPARATOR = re.compile(r"[./:;=\\]")
 
 
 def explain(decoder: Decoder, message: Message) -> str:
-    """Decode the message, so do not also pass it to `decode`. Any TOML to paste starts in the first column."""
+    """Decodes the message, so do not also pass it to `decode`. TOML to paste is not indented."""
     payload = message.payload[:_PAYLOAD_SHOWN].decode(errors="replace")
     if message.topic.startswith(f"{SPARKPLUG}/"):
         payload = f"({len(message.payload)} bytes)"
@@ -33,8 +34,7 @@ def explain(decoder: Decoder, message: Message) -> str:
     else:
         harvest = decoder.harvest(route, message)
         lines += _outcome(decoder.vocabulary, harvest)
-        fed = {signal for reading in harvest.readings for signal in reading.signals}
-        if mapping := _mapping(decoder.vocabulary, harvest, fed):
+        if mapping := _mapping(decoder.vocabulary, harvest):
             lines += [f"  in the source {route.intake.source.name!r}, this may help:", *mapping]
     # A terminal would obey control characters.
     return "\n".join("".join(c if c.isprintable() else repr(c)[1:-1] for c in line) for line in lines)
@@ -48,6 +48,8 @@ def _outcome(vocabulary: Vocabulary, harvest: Harvest) -> list[str]:
         lines.append(f"  rejected{' in part' if lines else ''}: {harvest.reason}")
     elif harvest.matched and not lines:
         lines.append("  ignored: a retained message with no time of its own is of unknown age")
+    if harvest.distrusted:
+        lines.append("  a quality flag marks values as bad; if it means good, list it in the source's `good`")
     if harvest.ignored and (harvest.matched or not harvest.faults):
         lines.append(f"  no model reads: {', '.join(list(harvest.ignored)[:_KEYS_SHOWN])}")
     return lines or ["  no values in it"]
@@ -85,8 +87,7 @@ def _new_source(vocabulary: Vocabulary, message: Message) -> list[str]:
         harvest = _trial(vocabulary, message, topic)
     except ValueError:  # No source can have this topic.
         return []
-    fed = {signal for reading in harvest.readings for signal in reading.signals}
-    mapping = _mapping(vocabulary, harvest, fed)
+    mapping = _mapping(vocabulary, harvest)
     if not (harvest.matched or mapping or levels[0] == SPARKPLUG):
         return []
     return ["  this may take it:", "[[source]]", f"topic = {_quoted(topic)}", *mapping]
@@ -98,10 +99,12 @@ def _trial(vocabulary: Vocabulary, message: Message, topic: str) -> Harvest:
     return decoder.harvest(route, message) if route else Harvest(message)
 
 
-def _mapping(vocabulary: Vocabulary, harvest: Harvest, fed: set[str]) -> list[str]:
+def _mapping(vocabulary: Vocabulary, harvest: Harvest) -> list[str]:
     """Settings that would read the keys that fed nothing."""
     if harvest.lists and not harvest.matched:
         return [f"path = {_quoted(harvest.lists[0])}"]
+    fed = {signal for reading in harvest.readings for signal in reading.signals}
+    fed |= {"time" for reading in harvest.readings if reading.time is not None}
     guesses: dict[str, list[str]] = {}
     for key in harvest.ignored:
         if (signal := _guess(vocabulary, key)) and signal not in fed:
@@ -121,6 +124,8 @@ def _mapping(vocabulary: Vocabulary, harvest: Harvest, fed: set[str]) -> list[st
 
 def _guess(vocabulary: Vocabulary, key: str) -> str | None:
     """The signal that the end of a key names, or nearly names."""
+    if key.casefold() in TIME_KEYS:
+        return "time"
     ends = [key[cut.end() :] for cut in _SEPARATOR.finditer(key)]
     for end in (key, *ends[-3:]):
         try:

@@ -48,7 +48,7 @@ class Harvest:
             self.faults[text] = None
 
     def ignore(self, keys: list[str]) -> None:
-        if len(self.ignored) < _KEYS_NOTED:
+        if keys and len(self.ignored) < _KEYS_NOTED:
             self.ignored.update(dict.fromkeys(keys[:_KEYS_NOTED]))
 
     def count(self, rows: int) -> None:
@@ -80,24 +80,20 @@ class Harvest:
         if place.time is None and self.message.retained:
             return None  # Of unknown age: stamping it now would invent data for a dead sensor.
         row = (place.time, place.sample, place.depth, place.log_pass, place.historical)
-        if part and (earlier := self._parts.get((asset, row))) and earlier[1].keys().isdisjoint(signals):
+        earlier = self._parts.get((asset, row)) if part else None
+        if earlier and earlier[1].keys().isdisjoint(signals):
             return earlier[1].update(zip(signals, values, strict=True))
         reading = Reading(asset, signals, values, self.message.received, *row)
         self.readings.append(reading)
         if part:
-            self._close((asset, row))
+            if earlier:
+                _complete(*earlier)
             self._parts[asset, row] = reading, dict(zip(signals, values, strict=True))
         return None
 
-    def _close(self, key: tuple[object, ...]) -> None:
-        if key in self._parts:
-            reading, joined = self._parts.pop(key)
-            if len(joined) > len(reading.signals):
-                reading.signals, reading.values = shared(tuple(joined)), tuple(joined.values())
-
     def finish(self) -> None:
-        for key in list(self._parts):
-            self._close(key)
+        while self._parts:
+            _complete(*self._parts.popitem()[1])
 
     def refuse(self, reason: str) -> None:
         """Give up on the whole message."""
@@ -107,6 +103,10 @@ class Harvest:
     def reason(self) -> str:
         faults = list(self.faults)
         return " ".join(faults[:_FAULTS_SHOWN]) + (" And more." if len(faults) > _FAULTS_SHOWN else "")
+
+
+def _complete(reading: Reading, joined: dict[str, Value]) -> None:
+    reading.signals, reading.values = shared(tuple(joined)), tuple(joined.values())
 
 
 _SHARED: limits.Cache[tuple[str, ...], tuple[str, ...]] = limits.Cache()

@@ -1,5 +1,6 @@
 """Reads rows that have the same keys, having looked those keys up once."""
 
+import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from softsense.adapters.decode.binder import Binder, Slot, name_of, stem, unwrapped
+from softsense.adapters.decode.binder import Binder, Slot, label_of, name_of, stem, unwrapped
 from softsense.adapters.decode.harvest import Harvest, Place, shared
 from softsense.adapters.decode.shape import Shape, is_good
 from softsense.errors import SoftsenseError
@@ -47,7 +48,7 @@ class Plan:
         best: dict[tuple[str | None, str], Cell] = {}
         dates = []
         # Sorted, so that of two equally good keys the same one wins whatever their order in the message.
-        for cell in sorted(self._cells(dict(units)), key=lambda cell: (cell.slot.rank, cell.label)):
+        for cell in sorted(self._cells(dict(units)), key=lambda cell: (cell.slot.rank, shape.keys[cell.at])):
             signal = cell.slot.signal
             first = best.setdefault((None if signal in ROW_KEYS else cell.slot.asset, signal), cell)
             if signal == "time" and first is not cell and cell.label.casefold().endswith(("date", "日期")):
@@ -56,7 +57,7 @@ class Plan:
         """Where the date is, when the time of day has a key of its own."""
         self.row_keys = {name: best.pop((None, name)) for name in ROW_KEYS if (None, name) in best}
         by_asset: dict[str | None, list[Cell]] = {}
-        for cell in sorted(best.values(), key=lambda cell: cell.at):
+        for cell in sorted(best.values(), key=lambda cell: cell.slot.signal):
             by_asset.setdefault(cell.slot.asset, []).append(cell)
         self.groups = [
             Group(asset, shared(tuple(cell.slot.signal for cell in cells)), cells)
@@ -130,9 +131,9 @@ class Plan:
                 elif self._needs_depth:
                     raise SoftsenseError("its depth is null.")
             elif name == "sample":
-                place.sample = name_of(raw, name) or place.sample
+                place.sample = label_of(raw, name) or place.sample
             elif name == "pass":
-                place.log_pass = name_of(raw, name) or place.log_pass
+                place.log_pass = label_of(raw, name) or place.log_pass
             elif not place.asset_is_set:
                 place.asset = name_of(raw, name)
         if self.shape.flag is not None and not self._trusts(self.shape.flag, row, harvest):
@@ -141,14 +142,16 @@ class Plan:
 
     def _time(self, raw: object, row: Sequence[Any], received: int) -> int:
         if self.date is not None and isinstance(raw, str) and ":" in raw[:3]:
-            raw = f"{row[self.date]} {raw}"
+            raw = f"{name_of(row[self.date], 'date')} {raw}"
         return parse_time(raw, self.binder.zone, self.binder.source.day_first, received)
 
     def _trusts(self, at: int, row: Sequence[Any], harvest: Harvest) -> bool:
         key = self.shape.keys[at]
         good = is_good(key, row[at], self.binder.source.good)
         if good is None and (at != self.shape.flag or self.tag is not None):
-            harvest.fault(f"{key!r}: {row[at]!r:.40} is not a known quality; list the good ones in `good`.")
+            harvest.fault(
+                f"{key!r}: {reprlib.repr(row[at])} is not a known quality; list the good ones in `good`."
+            )
             return False
         harvest.distrusted |= good is False
         return good is not False  # A whole row's unknown "quality" may be the coal's grade.

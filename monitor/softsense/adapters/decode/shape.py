@@ -29,7 +29,7 @@ class Shape:
         self.keys = keys
         chosen = binder.source.keys
         places: dict[str, int] = {}
-        for place, key in enumerate(keys):
+        for key, place in sorted((key, place) for place, key in enumerate(keys)):
             if not binder.maps(key):
                 for name in unwrapped(key.casefold()):
                     places.setdefault(name, place)
@@ -71,8 +71,10 @@ def is_good(key: str, flag: object, good: tuple[bool | float | str, ...]) -> boo
     >>> [is_good("q", flag, ()) for flag in (True, 192, 0, "Uncertain", "premium")]
     [True, True, False, False, None]
     """
-    if flag is None:
+    if flag is None or (flag is True and not good):
         return True
+    if isinstance(flag, list | dict):
+        return None
     word = str(flag).strip().lower().removesuffix(".0")
     if good:
         return any(word == str(one).lower().removesuffix(".0") for one in good)

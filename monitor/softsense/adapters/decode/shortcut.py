@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import astuple
 
 from softsense.adapters.decode import limits
-from softsense.adapters.decode.binder import Slot, name_of
+from softsense.adapters.decode.binder import Slot, label_of, name_of
 from softsense.adapters.decode.harvest import Place
 from softsense.adapters.decode.plan import Plan
 from softsense.records import Message, Reading, Value
@@ -90,9 +90,9 @@ def object_shortcut(plan: Plan, example: dict[str, Any]) -> Shortcut | None:
             _converted(row, slots) if converts else row[:size],
             message.received,
             parse_time(row[time_at], zone, day_first, message.received) if time_at else None,
-            (sample_at and name_of(row[sample_at], "")) or place.sample,
+            (sample_at and label_of(row[sample_at], "")) or place.sample,
             row[depth_at] * depth.scale + depth.offset if depth_at else None,
-            (pass_at and name_of(row[pass_at], "")) or place.log_pass,
+            (pass_at and label_of(row[pass_at], "")) or place.log_pass,
         )
 
     return read

@@ -132,7 +132,8 @@ class Source(_Settings):
             raise ValueError(f"topics under {OWN_TOPICS} hold the agent's own results; publish elsewhere")
         if levels[0] == "$share":
             raise ValueError("a shared subscription splits an asset's rows; give each agent its own topics")
-        if levels[0] == SPARKPLUG and not (len(levels) in (4, 5) or (len(levels) < 7 and levels[-1] == "#")):
+        whole = len(levels) in (4, 5) or (len(levels) < 7 and levels[-1] == "#")
+        if levels[0] == SPARKPLUG and (not whole or "{" in "".join(levels[2:3])):
             raise ValueError(f'a Sparkplug topic is "{SPARKPLUG}/GROUP/+/NODE/DEVICE", or ends early in #')
         return topic
 

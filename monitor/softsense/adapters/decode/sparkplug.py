@@ -7,7 +7,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from softsense.adapters.decode import limits
-from softsense.adapters.decode.binder import Binder, Slot, name_of
+from softsense.adapters.decode.binder import Binder, Slot, label_of
 from softsense.adapters.decode.harvest import Harvest, Place, shared
 from softsense.adapters.decode.patterns import SPARKPLUG
 from softsense.adapters.decode.routes import Route, Routes
@@ -62,6 +62,24 @@ class Node:
     devices: dict[str, Device] = field(default_factory=dict)
     seq: int | None = None
     asked: int | None = None
+
+
+_RowKey = tuple[int, bool, str | None]
+"""Time in ms, whether it is historical, and the asset if the map names one."""
+
+
+class _Rows(list[tuple[_RowKey, dict[str, Value]]]):
+    """A payload's values, gathered into one row for each time."""
+
+    def __init__(self) -> None:
+        self._open: dict[_RowKey, dict[str, Value]] = {}
+
+    def row(self, key: _RowKey, signal: str) -> dict[str, Value]:
+        row = self._open.get(key)
+        if row is None or signal in row:
+            row = self._open[key] = {}
+            self.append((key, row))
+        return row
 
 
 class Host:
@@ -124,7 +142,7 @@ class Host:
             if kind.endswith("BIRTH"):
                 for path, metric in _members(payload.metrics):
                     self._declare(device, _declared(path, metric))
-            in_step &= self._values(payload, device, route.intake.binder, route.place, harvest)
+            in_step &= self._values(payload, device, route, harvest)
         if not in_step and route.intake.source.rebirth:
             self._ask(node, f"{SPARKPLUG}/{group}/NCMD/{node_name}", harvest.message.received)
 
@@ -171,53 +189,43 @@ class Host:
                         harvest.add(slot.asset, route.place, shared((slot.signal,)), (None,), part=True)
         self._forget(node, names)
 
-    def _values(self, payload: Any, device: Device, binder: Binder, place: Place, harvest: Harvest) -> bool:
+    def _values(self, payload: Any, device: Device, route: Route, harvest: Harvest) -> bool:
         """Read the metrics. False when some could not be identified."""
-        rows: dict[tuple[int, bool, str | None], dict[str, Value]] = {}
-        closed: list[tuple[tuple[int, bool, str | None], dict[str, Value]]] = []
-        by_key, stamp, identified = device.by_key, payload.timestamp, True
-
-        def row_for(key: tuple[int, bool, str | None], signal: str) -> dict[str, Value]:
-            row = rows.get(key)
-            if row is None or signal in row:
-                row = rows[key] = {}
-                closed.append((key, row))
-            return row
-
-        last, row = -1, dict[str, Value]()
-        for sent in payload.metrics:
-            known = by_key.get(sent.name or sent.alias or (0 if sent.HasField("alias") else b"?"))
-            if known is not None and known.slots is not None and known.datatype != TEMPLATE:
-                if not known.slots:
-                    continue
+        rows, by_key, stamp, identified = _Rows(), device.by_key, payload.timestamp, True
+        row: dict[str, Value] = {}
+        last = -1
+        # Slicing fetches them in one call, where iterating ends in a costly IndexError.
+        for sent in payload.metrics[:]:
+            known = by_key.get(sent.name or sent.alias or (0 if sent.HasField("alias") else b""))
+            if known is not None:
                 if known.quick and not (sent.properties or sent.is_historical or sent.is_null):
                     field_name, signal, scale, offset = known.quick
                     # Zero may be a value that is absent; the null markers lie at or below -999.
                     if (number := getattr(sent, field_name)) and -999 < number < limits.MAGNITUDE:
                         time = sent.timestamp or stamp
                         if time != last or signal in row:
-                            last, row = time, row_for((time, False, None), signal)
+                            last, row = time, rows.row((time, False, None), signal)
                         row[signal] = number * scale + offset
                         continue
-            last = -1
-            if known is None and not sent.name:
+                elif known.slots == [] and known.datatype != TEMPLATE:
+                    continue
+            elif not sent.name:
                 harvest.fault(f"Alias {sent.alias} was in no birth that the agent saw; set rebirth = true.")
                 identified = False
                 continue
+            last = -1
             for path, member in _members([sent], known.name if known else None):
                 metric = by_key.get(path.encode()) or self._declare(device, _declared(path, member))
-                time = member.timestamp or sent.timestamp or stamp
-                historical = member.is_historical or sent.is_historical
-                for slot in _slots(metric, binder):
+                when = member.timestamp or sent.timestamp or stamp, member.is_historical or sent.is_historical
+                for slot in _slots(metric, route.intake.binder):
                     bounds: dict[str, float] = {}
-                    value = harvest.value(binder, slot, path, _raw(metric, member, harvest), bounds)
-                    row_for((time, historical, slot.asset), slot.signal).update(
-                        {slot.signal: value}, **bounds
-                    )
+                    raw = _raw(metric, member, harvest)
+                    value = harvest.value(route.intake.binder, slot, path, raw, bounds)
+                    rows.row((*when, slot.asset), slot.signal).update({slot.signal: value}, **bounds)
                 if not metric.slots and metric.datatype != TEMPLATE and not _is_control(path):
                     harvest.ignore([path])
-        for (time, historical, asset), row in closed:
-            _add(time, historical, asset, row, place, harvest)
+        for key, row in rows:
+            _add(key, row, route.place, harvest)
         return identified
 
     def _ask(self, node: Node, topic: str, now: int) -> None:
@@ -228,9 +236,8 @@ class Host:
             self.requests[topic] = request.SerializeToString()
 
 
-def _add(
-    stamp: int, historical: bool, asset: str | None, row: dict[str, Value], outer: Place, harvest: Harvest
-) -> None:
+def _add(key: _RowKey, row: dict[str, Value], outer: Place, harvest: Harvest) -> None:
+    stamp, historical, asset = key
     try:
         place = Place(outer.asset, time=parse_time(stamp) if stamp else None, historical=historical)
     except SoftsenseError as error:
@@ -239,7 +246,7 @@ def _add(
     if "depth" in row or "sample" in row or "pass" in row:
         depth = row.pop("depth", None)
         place.depth = depth if isinstance(depth, float) else None
-        place.sample, place.log_pass = (name_of(row.pop(key, None), key) for key in ("sample", "pass"))
+        place.sample, place.log_pass = (label_of(row.pop(name, None), name) for name in ("sample", "pass"))
     if row:
         harvest.add(asset, place, shared(tuple(row)), tuple(row.values()), part=False)
 
