@@ -2,13 +2,11 @@
 
 from softsense.adapters.notify.channels import REFRESH_SECONDS, Channel, open_channel
 from softsense.adapters.notify.message import alarm_document, mqtt_message, topic_level
-from softsense.adapters.notify.post import DeliveryError
 from softsense.adapters.notify.setting import NotifySetting
 
 __all__ = [
     "REFRESH_SECONDS",
     "Channel",
-    "DeliveryError",
     "NotifySetting",
     "alarm_document",
     "mqtt_message",

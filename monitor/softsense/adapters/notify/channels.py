@@ -8,12 +8,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from softsense.adapters.notify.message import alarm_document, headline
-from softsense.adapters.notify.post import DeliveryError, Endpoint
+from softsense.adapters.notify.post import Endpoint
 from softsense.adapters.notify.setting import NotifySetting
 from softsense.columns import SECOND
 from softsense.engine.alarms import AlarmChange
 from softsense.engine.alarms.change import PRIORITY_RANK
-from softsense.errors import SoftsenseError
+from softsense.errors import DeliveryError, SoftsenseError
 from softsense.times import format_time
 
 REFRESH_SECONDS = 60.0
@@ -30,7 +30,7 @@ class Channel(ABC):
 
     @abstractmethod
     def send(self, changes: Sequence[AlarmChange]) -> None:
-        """Deliver those that are wanted. After a `DeliveryError`, call it again with the same and any newer."""
+        """Deliver those that are wanted. After a `DeliveryError`, call it with the same again."""
 
     def refresh(self, standing: Iterable[Mapping[str, Any]]) -> None:  # noqa: B027
         """Repeat the standing alarms, every `REFRESH_SECONDS`, to a receiver that would forget them."""

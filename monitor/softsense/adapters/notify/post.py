@@ -7,15 +7,12 @@ from urllib.parse import unquote, urlsplit
 import msgspec
 from pydantic import SecretStr
 
-from softsense.errors import SoftsenseError
+from softsense.errors import DeliveryError
 
 log = logging.getLogger(__name__)
 
 _UNFIT_MESSAGE = (400, 413, 422)
-
-
-class DeliveryError(SoftsenseError):
-    """The changes should be sent again later."""
+_LONGEST_WAIT = 300.0
 
 
 class Endpoint:
@@ -51,4 +48,6 @@ class Endpoint:
             log.error("%s refused an alarm with HTTP %d; it is not sent again.", self._name, reply.status)
         elif reply.status >= 300:
             cure = "It may be down or busy" if reply.status >= 429 else "Check its URL and credentials"
-            raise DeliveryError(f"{self._name} answered HTTP {reply.status}. {cure}.")
+            wait = reply.headers.get("Retry-After", "")
+            retry_after = min(float(wait), _LONGEST_WAIT) if wait.isdecimal() else None
+            raise DeliveryError(f"{self._name} answered HTTP {reply.status}. {cure}.", retry_after)

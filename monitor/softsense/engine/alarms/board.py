@@ -69,7 +69,8 @@ class AlarmBoard:
     def tick(self, now: int, listening: bool = True) -> list[AlarmChange]:
         """Let time pass. While the agent is not `listening`, it counts towards no delay and no silence."""
         if self._ticked is not None and (self._restarted or not listening or now < self._ticked):
-            for watch in (*self._models.values(), *self._sources.values()):
+            watches: list[ModelWatch | SourceWatch] = [*self._models.values(), *self._sources.values()]
+            for watch in watches:
                 watch.excuse(now - self._ticked, now)
         self._save_sources |= self._restarted or abs(now - self._sources_saved) >= _SAVE_SOURCES_EVERY
         self._ticked, self._restarted = now, False
@@ -87,8 +88,10 @@ class AlarmBoard:
 
     def heard(self, source: str, assets: Iterable[str], now: int, kind: Kind = "tag") -> list[AlarmChange]:
         """Note that a source has just sent something for these assets."""
-        back = self._source(source).heard(list(assets), now, steady=kind == "tag")
-        self._save_sources |= bool(back) or self._ticked is None
+        watch = self._source(source)
+        known = watch.size
+        back = watch.heard(list(assets), now, steady=kind == "tag")
+        self._save_sources |= bool(back) or watch.size > known
         return self._report_silence([asset for asset in back if not self._silences(asset, now)], now)
 
     def _source(self, name: str) -> SourceWatch:

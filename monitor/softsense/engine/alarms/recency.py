@@ -17,7 +17,8 @@ _NEVER = -(2**62)
 
 
 def believed(time: Ints, received: Ints) -> Mask:
-    return (time <= received + HORIZON) & (time != NO_TIME)
+    found: Mask = (time <= received + HORIZON) & (time != NO_TIME)
+    return found
 
 
 class Recency:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from math import inf
+from typing import Any
 
 from softsense.contract import Alarm
 from softsense.engine.alarms.rule import Rule
@@ -16,7 +17,7 @@ _AGENT_KEYS = {"name", "enabled", "priority", "message", "assets", "model"}
 
 def _layered(name: str, layers: Iterable[Alarm | AlarmSetting]) -> AlarmSetting:
     """Later layers override earlier ones. Another signal or kind of limit starts a new condition."""
-    merged: dict[str, object] = {"name": name}
+    merged: dict[str, Any] = {"name": name}
     for layer in layers:
         given = {
             key: value for key, value in layer if key in layer.model_fields_set and value not in (None, ())
@@ -37,8 +38,7 @@ def _fault(rule: AlarmSetting, model: Watched) -> str | None:
                 f"`suppress` reads the same row, and {model.name} has no {state.signal!r}."
                 f"{did_you_mean(state.signal, model.units)} It has: {', '.join(model.units)}."
             )
-    for test in (rule, *rule.suppress):
-        signal = test.signal or ""
+    for signal, test in ((rule.signal or "", rule), *((state.signal, state) for state in rule.suppress)):
         if test.above is None and test.below is None and not test.equals:
             return "it has no limit. Give `above`, `below` or `equals`."
         known = model.output(signal) or GLOSSARY.get(signal)
@@ -59,6 +59,14 @@ def _fault(rule: AlarmSetting, model: Watched) -> str | None:
     if rule.probability and not (output and output.interval and output.name == rule.signal):
         return f"`probability` needs an estimate with an interval, and {rule.signal} has none. Leave it out."
     return None
+
+
+def _remoteness(host: tuple[Watched, AlarmSetting]) -> tuple[bool, int]:
+    """A coal analysis is joined to every row of a boiler's tags too, but it alarms as a sample. After that,
+    the model that needs least is the surest to run."""
+    model, rule = host
+    known = GLOSSARY.get(rule.signal or "")
+    return known is not None and known.kind != model.kind, len(model.units)
 
 
 class Rulebook:
@@ -103,17 +111,14 @@ class Rulebook:
         self, name: str, settings: Sequence[AlarmSetting], models: Iterable[Watched]
     ) -> list[tuple[Watched, AlarmSetting]]:
         """Each model that estimates the signal. A measurement is watched once, however many read it."""
-        own, readers = [], []
+        own: list[tuple[Watched, AlarmSetting]] = []
+        readers = own.copy()
         for model in models:
             rule = self._merged(name, settings, model)
             if rule.signal and model.has(rule.signal) and not _fault(rule, model):
                 is_own = model.output(rule.signal) or rule.model or any(a.name == name for a in model.alarms)
                 (own if is_own else readers).append((model, rule))
-        # A coal analysis is also joined to every row of a boiler's tags, but it alarms as a sample.
-        readers.sort(
-            key=lambda host: host[0].kind != getattr(GLOSSARY.get(host[1].signal or ""), "kind", None)
-        )
-        return own or readers[:1]
+        return own or sorted(readers, key=_remoteness)[:1]
 
     def _check(self, setting: AlarmSetting) -> None:
         name, given = setting.name, setting.model_fields_set

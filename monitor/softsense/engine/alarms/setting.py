@@ -13,7 +13,15 @@ from softsense.engine.alarms.change import Priority
 from softsense.signals import Kind
 
 SILENT_SOURCE = "silent_source"
-AGENT_ALARMS = (SILENT_SOURCE, "model_drift", "backlog", "disk_space", "broker_dropped", "plugin_failed")
+AGENT_ALARMS = (
+    SILENT_SOURCE,
+    "model_drift",
+    "backlog",
+    "disk_space",
+    "broker_dropped",
+    "plugin_failed",
+    "store_damaged",
+)
 
 Words = Annotated[
     tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)

@@ -29,8 +29,12 @@ class SourceWatch:
         self._entries = np.zeros(0, dtype=_ENTRY)
         self._shortest = np.zeros(0)
 
+    @property
+    def size(self) -> int:
+        return len(self._roster.names)
+
     def _enrol(self, assets: Sequence[str]) -> Ints:
-        known = len(self._roster.names)
+        known = self.size
         codes = self._roster.codes(assets)
         if added := self._roster.names[known:]:
             self._entries = grown(self._entries, self._roster.capacity, 0)
@@ -43,7 +47,7 @@ class SourceWatch:
         codes = self._enrol(assets)
         entries = self._entries
         before = entries["heard"][codes]
-        due = now - before >= _ONE_DELIVERY * SECOND
+        due = (now - before >= _ONE_DELIVERY * SECOND) | entries["silent"][codes]
         if not due.any():
             return []
         codes, before = codes[due], before[due]
@@ -82,7 +86,7 @@ class SourceWatch:
 
     def excuse(self, gap: int, now: int) -> None:
         """Leave out a time in which nothing could be heard."""
-        codes = np.arange(len(self._roster.names))
+        codes = np.arange(self.size)
         self._entries["heard"][codes] = np.minimum(self._entries["heard"][codes] + gap, now)
         self._roster.touch(codes)
 
