@@ -68,6 +68,15 @@ def test_a_retained_message_needs_its_own_time_and_is_no_sign_of_life():
     assert decoder.activity["lab"].received == NOW
 
 
+@pytest.mark.parametrize("earlier", [1, 20])
+def test_only_live_values_show_that_an_asset_is_alive(earlier):
+    decoder = decoder_for(name="lab")
+    usual = [message({"ash": n, "sulfur": 1}) for n in range(earlier)]
+    rest = [message({"ash": None, "sulfur": sulfur}) for sulfur in (2, None)]
+    decoder.decode([*usual, *rest, message({"ash": 1, "time": NOW}, "plant/u2/coal", retained=True)])
+    assert {asset: r.values for asset, r in decoder.activity["lab"].latest.items()} == {"u1": (None, 2)}
+
+
 @pytest.mark.parametrize("name", ["W1\\", "a b,c=d", "一号炉", "a\nb"])
 def test_odd_asset_names_stay_as_they_are(name):
     assert decoder_for().decode([message({"ash": 1}, f"plant/{name}/coal")])[0][0].asset == name

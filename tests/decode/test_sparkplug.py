@@ -64,6 +64,13 @@ def test_historical_values_keep_their_own_times():
     ]
 
 
+def test_a_death_is_no_sign_of_life():
+    decoder = born(name="edge")
+    decoder.activity["edge"].latest.clear()
+    assert send(decoder, "death")[0]
+    assert decoder.activity["edge"].latest == {}
+
+
 def test_a_death_ends_all_of_the_nodes_signals_when_it_arrives():
     decoder = born()
     assert send(decoder, "old_death") == ([], [])

@@ -122,5 +122,7 @@ def check(decoder, sent):
         for signal, value in zip(reading.signals, reading.values, strict=True):
             text = VOCABULARY.signals[signal].text
             assert value is None or (type(value) is str if text else type(value) is float and isfinite(value))
+    for activity in decoder.activity.values():
+        activity.latest.clear()
     pack((readings, rejects, decoder.snapshot(), decoder.outgoing()))
     return readings, rejects

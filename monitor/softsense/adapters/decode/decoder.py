@@ -63,11 +63,17 @@ class Decoder:
                     try:
                         if reading := shortcut(message, route.place):
                             readings.append(reading)
+                            if reading.values[0] is None:
+                                activity.saw(reading)
+                            else:  # The usual case, without the cost of a call.
+                                activity.latest[reading.asset] = reading
                             continue
                     except ValueError:
                         pass
             harvest = self.harvest(route, message)
             readings += harvest.readings
+            for reading in () if message.retained else harvest.readings:
+                activity.saw(reading)
             if harvest.faults:
                 activity.rejects += 1
                 rejects.append(Reject(message, harvest.reason, route.intake.source.name))

@@ -1,7 +1,7 @@
 """Which source takes a topic, and what the topic says about its messages."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from softsense.adapters.decode import limits
@@ -12,6 +12,7 @@ from softsense.adapters.decode.patterns import PLACEHOLDER, REST, topic_pattern
 from softsense.adapters.decode.shortcut import Shortcut
 from softsense.adapters.decode.source import DEFAULT_ASSET, OWN_TOPICS, Source
 from softsense.errors import SoftsenseError
+from softsense.records import Reading
 from softsense.signals.vocabulary import Vocabulary
 
 _SPARKPLUG_KINDS = ("NBIRTH", "NDATA", "NDEATH", "DBIRTH", "DDATA", "DDEATH")
@@ -27,6 +28,12 @@ class Activity:
     """Messages that were in order but gave no reading: a tag that no model wants, an old retained value."""
     received: int | None = None
     """When its last message arrived. A retained one is no sign of life, and does not count."""
+    latest: dict[str, Reading] = field(default_factory=dict)
+    """Each asset's last live reading that had a value. The caller clears it, after each batch."""
+
+    def saw(self, reading: Reading) -> None:
+        if not reading.historical and reading.values.count(None) < len(reading.values):
+            self.latest[reading.asset] = reading
 
 
 class Intake:
