@@ -19,6 +19,7 @@ MOST_PLOTS = 40
 MOST_TABLE_ROWS = 2000
 _MOST_PANELS = 24
 _MOST_ZONE_LINES = 60
+_RESERVOIR_ONLY = ("swi", "sw_low", "sw_high")
 _ZONE = "#e65100"
 _STRIP = 0.45
 """The width of a track of classes, where a track of curves has 1."""
@@ -43,7 +44,10 @@ def log_figure(
         return Canvas([1], 0, 1).figure()
     thinner = Thinner(rows["depth"])
     tracks = tracks_for(rows, units or {})
-    fluids = "fluid_class" in rows
+    if fluids := "fluid_class" in rows:
+        # In shale and tight rock these would suggest fluids that cannot flow.
+        tight = rows["fluid_class"] == "non-reservoir"
+        rows |= {name: np.where(tight, np.nan, rows[name]) for name in _RESERVOIR_ONLY if name in rows}
     widths = [1.0] * len(tracks) + [_STRIP] * fluids + [0.9] * bool(size_of(zones))
     widths += [_STRIP, 0.6] * bool(size_of(layers))
     margin = max(thinner.step / 2, 0.05)
@@ -76,15 +80,10 @@ def _where(table: Columns, key: str, value: Any) -> Columns:
 
 def _draw_curves(canvas: Canvas, track: list[Curve], rows: Columns, thinner: Thinner, zones: Columns) -> None:
     canvas.next_track()
-    names = {curve.name for curve in track}
     for number, curve in enumerate(track):
         axis, values = canvas.axis(curve), rows[curve.name]
         canvas.header(len(track) - 1 - number, curve)
-        if curve.name == "bulk_density" and "neutron_porosity" in names:
-            neutron = track[number + 1]
-            as_density = np.interp(rows[neutron.name], neutron.scale[::-1], curve.scale[::-1])
-            crossed = np.where(as_density > values, values, np.nan)
-            canvas.area(axis, *thinner.band(crossed, as_density), "#f7e48a", "density-neutron crossover")
+        _shade(canvas, axis, curve, track, rows, thinner)
         if {f"{curve.name}_low", f"{curve.name}_high"} <= rows.keys() and curve.dash == "solid":
             band = thinner.band(rows[f"{curve.name}_low"], rows[f"{curve.name}_high"])
             canvas.area(axis, *band, BAND, "90 % interval")
@@ -97,12 +96,29 @@ def _draw_curves(canvas: Canvas, track: list[Curve], rows: Columns, thinner: Thi
             canvas.trace(axis, *bars, name="zone's water cut", showlegend=True, mode="lines", line=line)
 
 
+def _shade(
+    canvas: Canvas, axis: str, curve: Curve, track: list[Curve], rows: Columns, thinner: Thinner
+) -> None:
+    values = rows[curve.name]
+    neutron = next((other for other in track if other.name == "neutron_porosity"), None)
+    if curve.name == "bulk_density" and neutron:
+        as_density = np.interp(rows[neutron.name], neutron.scale[::-1], curve.scale[::-1])
+        crossed = np.where(as_density > values, values, np.nan)
+        canvas.area(axis, *thinner.band(crossed, as_density), "#f7e48a", "density-neutron crossover")
+    elif curve.name == "sw" and "fluid_class" in rows:
+        flowing = (rows["fluid_class"] == "oil") | (rows["fluid_class"] == "oil-water")
+        full = np.where(flowing, 1.0, np.nan)
+        canvas.area(axis, *thinner.band(values, full), "rgba(27, 138, 58, 0.3)", "hydrocarbon")
+    elif curve.name == "shale_volume":
+        canvas.area(axis, *thinner.band(0 * values, values), "rgba(161, 136, 127, 0.25)", "shale volume")
+
+
 def _draw_line(canvas: Canvas, axis: str, curve: Curve, depth: Floats, values: Floats) -> None:
     look = {"name": curve.label, "hovertemplate": "%{x:.4~g} at %{y:.2f} m"}
-    line = {"color": curve.colour, "width": 1, "dash": "2px,2px" if curve.dash == "dot" else curve.dash}
+    line = {"color": curve.colour, "width": 0.9, "dash": "2px,2px" if curve.dash == "dot" else curve.dash}
     canvas.trace(axis, depth, values, mode="lines", line=line, **look)
     if (alone := lone(values)).any():
-        marker = {"color": curve.colour, "size": 3}
+        marker = {"color": curve.colour, "size": 2.5}
         canvas.trace(axis, depth[alone], values[alone], mode="markers", marker=marker, hoverinfo="skip")
 
 
@@ -137,7 +153,7 @@ def _draw_zones(canvas: Canvas, zones: Columns, span: float) -> None:
         "line": {"color": _ZONE, "width": 1},
     }
     canvas.trace(axis, shown, np.tile([0, 1, 1, 0, 0, np.nan], count), hoverinfo="skip", **look)
-    names = zones.get("zone", np.arange(1, count + 1))
+    names = zones.get("zone", [f"Zone {number + 1}" for number in range(count)])
     cuts = zones.get("water_cut", np.full(count, np.nan))
     labels = [
         f"{name}" if np.isnan(cut) else f"{name}: {100 * cut:.0f} % water"
@@ -218,6 +234,7 @@ def _log_sections(rows: Columns, layers: Columns, zones: Columns, units: dict[st
         for asset, own in groups(rows.get("asset", texts(size_of(rows))))
         for log_pass, part in groups(rows["pass"][own] if "pass" in rows else texts(len(own)))
     ]
+    yield "", "Drag over an interval to enlarge it, and double-click to see the whole log again."
     if len(logs) > MOST_PLOTS:
         yield "", f"Only the first {MOST_PLOTS} of {len(logs):,} logs are drawn. Report on fewer at a time."
     for asset, log_pass, own in logs[:MOST_PLOTS]:

@@ -37,7 +37,7 @@ _TRACKS = (
     (
         Curve("gamma_ray", "GR", "gAPI", (0, 150), OIL),
         Curve("sp", "SP", "mV", (-80, 20), WATER, "dash"),
-        _fraction("shale_volume", "Vsh", (0, 1), "#8d6e63"),
+        _fraction("shale_volume", "Vsh", (0, 1), "#a1887f"),
     ),
     (
         Curve("resistivity", "R deep", "Ω·m", (0.2, 2000), "#c62828", logarithmic=True),
@@ -55,8 +55,8 @@ _TRACKS = (
         _fraction("nmr_bound_fluid", "Bound fluid", (0.4, 0), "#8d6e63"),
         _fraction("nmr_free_fluid", "Free fluid", (0.4, 0), "#00838f"),
     ),
-    (Curve("permeability", "k", "mD", (0.01, 10_000), "#ad1457", logarithmic=True),),
-    (_fraction("sw", "Sw", (1, 0), WATER), _fraction("swi", "Swi", (1, 0), "#8d6e63", "dot")),
+    (Curve("permeability", "k", "mD", (0.01, 10_000), "#ad1457", logarithmic=True, fixed=True),),
+    (_fraction("sw", "Sw", (1, 0), WATER), _fraction("swi", "Swi", (1, 0), "#8d6e63")),
     (
         Curve("krw", "krw", "", (0, 1), WATER, fixed=True),
         Curve("kro", "kro", "", (0, 1), OIL, fixed=True),
