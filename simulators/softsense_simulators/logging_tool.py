@@ -18,7 +18,7 @@ FLUIDS = {"rw": 0.021, "m": 1.79, "n": 2.45, "oil_viscosity": 0.61, "water_visco
 """The field's constants, under the names of `water_cut`'s settings."""
 
 # The share of the movable oil that water has displaced.
-_SWEEPS = {"unflooded": (0.0, 0.2), "weak": (0.44, 0.54), "medium": (0.59, 0.7), "strong": (0.8, 0.98)}
+_SWEEPS = {"unflooded": (0.0, 0.2), "weak": (0.51, 0.6), "medium": (0.65, 0.74), "strong": (0.86, 0.98)}
 _STORY = ("unflooded", "strong", "weak", "unflooded", "medium", "strong")
 _RESIDUAL_OIL = 0.25
 _SHALE_RESISTIVITY = 1.6

@@ -19,6 +19,8 @@ POROSITY_SOURCES = ("log", "nmr", "density")
 
 LOOSEST_ROCK = 0.5
 """A density porosity above this is coal or a washed-out hole, which would pass for excellent pay."""
+_PLAINLY_OIL = 0.5
+"""Rock with less water than this is not tight, whatever a correlation or a bad curve says of its Swi."""
 _TRACE = 1e-6
 """Stands in for a porosity or permeability of zero, which shale is often given."""
 
@@ -77,7 +79,7 @@ class Formation:
             (self.porosity < settings.min_porosity)
             | (self.shale > settings.max_shale_volume)
             | (self.rows.columns.get("permeability", np.inf) < settings.min_permeability)
-            | (self.swi > settings.max_swi)
+            | ((self.swi > settings.max_swi) & ~(self.sw < _PLAINLY_OIL))
         )
 
     @property
