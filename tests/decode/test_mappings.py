@@ -193,6 +193,11 @@ def test_a_block_of_depths_in_feet(block):
     ]
 
 
+def test_archies_constants_in_a_log_are_not_a_coal_analysis():
+    assert one({"DEPTH": 3840, "RT": 20, "M": 1.79, "N": 2.45}) == {"resistivity": 20}
+    assert one({"DEPTH": 120, "M": 8}) == {"moisture": 8}
+
+
 def test_a_curve_on_its_own_topic():
     (reading,) = read({"depth": 3840.1, "value": 25}, "f/A/up/RT", topic="f/{asset}/{pass}/{signal}")
     assert (reading.depth, reading.log_pass, values(reading)) == (3840.1, "up", {"resistivity": 25})

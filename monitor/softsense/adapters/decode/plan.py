@@ -84,7 +84,14 @@ class Plan:
             cells += [Cell(at, label, slot, shape.flags.get(at)) for slot in slots]
             if not slots:
                 self.ignored.append(label)
-        return cells
+        signals = binder.vocabulary.signals
+        kinds = {c.slot.signal: signals[c.slot.signal].kind for c in cells if c.slot.signal in signals}
+        if "log" not in kinds.values() or all(cell.slot.signal != "depth" for cell in cells):
+            return cells
+        # Among log curves, A, M and N are Archie's constants and not ash, moisture and nitrogen.
+        laboratory = {name for name, kind in kinds.items() if kind == "sample" and len(name) > 1}
+        laboratory -= binder.mapped
+        return [cell for cell in cells if len(cell.label) > 1 or cell.slot.signal not in laboratory]
 
     def read(self, row: Sequence[Any], outer: Place, harvest: Harvest, part: bool) -> Place | None:
         """Add the row's readings, and return its place for the rows inside it; None if it is refused.
