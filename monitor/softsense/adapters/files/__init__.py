@@ -1,1 +1,1 @@
-"""Files as people save them. Most modules here load polars, so import them where they are used."""
+"""Files as people save them, and the files that softsense writes."""

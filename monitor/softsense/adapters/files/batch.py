@@ -1,18 +1,16 @@
 """Many files through one plugin: in parallel, and past those that fail."""
 
-import multiprocessing
+import codecs
+import csv
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-
-import polars as pl
 
 from softsense.adapters.files.destination import destination
 from softsense.adapters.files.prediction import Job, Prediction
@@ -67,7 +65,10 @@ def _outcomes(worker: Worker, jobs: list[Job], processes: int | None) -> Iterato
     if worker.learn or processes < 2:  # learning depends on the order
         yield from map(worker.attempt, jobs)
         return
-    # polars has threads, which a fork would lose.
+    import multiprocessing
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    # Numerical libraries have threads, which a fork would lose.
     context = multiprocessing.get_context("spawn")
     pool = ProcessPoolExecutor(min(processes, len(jobs)), context, _start, (replace(worker),))
     try:
@@ -89,17 +90,22 @@ def _with_progress(outcomes: Iterable[Outcome], total: int) -> Iterable[Outcome]
 
 def _join(parts: list[Path], path: Path | None) -> None:
     """Stack CSV files whose row keys may differ."""
-    scans = [pl.scan_csv(part, infer_schema=False, glob=False) for part in parts]
-    names = list(dict.fromkeys(name for scan in scans for name in scan.collect_schema()))
+    headers = []
+    for part in parts:
+        with part.open(encoding="utf-8", newline="") as text:
+            headers.append(next(csv.reader(text)))
+    names = list(dict.fromkeys(name for header in headers for name in header))
     names.sort(key=lambda name: ("file", *KEYS, name).index(name))
-    header = pl.DataFrame(schema=dict.fromkeys(names, pl.String))
     with destination(path) as stream:
-        stream.write(header.write_csv().encode())
-        for scan in scans:
-            for frame in scan.collect_batches():
-                stream.write(
-                    pl.concat([header, frame], how="diagonal").write_csv(include_header=False).encode()
-                )
+        writer = csv.DictWriter(codecs.getwriter("utf-8")(stream), names, lineterminator="\n")
+        writer.writeheader()
+        for part, header in zip(parts, headers, strict=True):
+            with part.open(encoding="utf-8", newline="") as text:
+                if header == names:
+                    text.buffer.readline()
+                    shutil.copyfileobj(text.buffer, stream)
+                else:
+                    writer.writerows(csv.DictReader(text))
 
 
 def predict_many(worker: Worker, jobs: list[Job], processes: int | None) -> tuple[int, list[str]]:

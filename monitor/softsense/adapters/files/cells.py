@@ -1,13 +1,14 @@
-"""Columns of text to numbers and names. Plain cells go through polars, and odd ones one by one."""
+"""Columns of text to numbers and names. Plain cells are read together, and odd ones one by one."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
+from softsense.adapters.files.grid import JOINER
 from softsense.columns import Floats, Texts
 from softsense.errors import SoftsenseError
 from softsense.numbers import parse_number, split_unit
@@ -17,12 +18,19 @@ from softsense.signals.vocabulary import Binding
 _BOUND = re.compile(r"(?:([<＜≤])|[>＞≥])=?\s*(.+)")
 _NEGATIVE = re.compile(r"\(([\d.,\s]+)\)|(\d[\d.,\s]*)-")
 _SPREADSHEET_TEXT = re.compile(r"""="(.*)"|'(.*)""")
-_NO_TEXT = ["", "-", "--", "—", "?", "n/a", "#n/a", "na", "<na>", "nan", "null", "(null)"]
-# With three digits after it, a mark could also part thousands.
-_DECIMAL = (
-    r"^[<>(+−-]?(?:0?{mark}\d+|\d+{mark}(?:\d\d?|\d{{4,}})|\d{{4,}}{mark}\d+"
-    r"|\d+(?:[ \u00a0\u202f'{other}]\d{{3}})+{mark}\d+)(?:$|[^\d.,])"
-)
+_NO_TEXT = {"", "-", "--", "—", "?", "n/a", "#n/a", "na", "<na>", "nan", "null", "(null)"}
+
+
+def _decimals(mark: str, other: str) -> re.Pattern[str]:
+    """A cell whose mark cannot part thousands, as it could with three digits after it."""
+    grouped = rf"\d{{1,3}}(?:[ \u00a0\u202f'{other}]\d{{3}})+"
+    return re.compile(
+        rf"{JOINER}[<>(+−-]?(?:(?:0?|\d{{4,}}|{grouped}){mark}\d+|\d+{mark}(?:\d\d?|\d{{4,}}))(?![\d.,])"
+    )
+
+
+_COMMAS, _POINTS = _decimals(",", "."), _decimals(r"\.", ",")
+_SWAP_MARKS = str.maketrans(",.", ".?")
 
 Faults = dict[int, str]
 """Why a cell cannot be read, by its row."""
@@ -35,13 +43,32 @@ class Numbers(NamedTuple):
     faults: Faults
 
 
-def proves_decimal_comma(columns: Iterable[pl.Series]) -> bool | None:
+def proves_decimal_comma(columns: Iterable[list[str]]) -> bool | None:
     """Which decimal mark the cells show, or None when they show both or neither."""
-    comma = point = False
-    for cells in columns:
-        comma = comma or bool(cells.str.contains(_DECIMAL.format(mark=",", other=".")).any())
-        point = point or bool(cells.str.contains(_DECIMAL.format(mark=r"\.", other=",")).any())
+    text = "".join(JOINER + JOINER.join(cells) for cells in columns)
+    comma, point = "," in text and bool(_COMMAS.search(text)), bool(_POINTS.search(text))
     return None if comma == point else comma
+
+
+def _float(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return np.nan
+
+
+def floats(cells: list[str], decimal_comma: bool | None = None) -> Floats:
+    """The plain numbers, with NaN for any other cell."""
+    text = JOINER.join(cells)
+    if decimal_comma or "_" in text:  # Python reads 1_0 as ten
+        text = text.translate(_SWAP_MARKS) if decimal_comma else text
+        cells = text.replace("_", "?").split(JOINER)[: len(cells)]
+    try:
+        values = np.array([cell or "nan" for cell in cells] if "" in cells else cells, dtype=np.float64)
+    except ValueError:
+        values = np.fromiter(map(_float, cells), np.float64, len(cells))
+    values[np.isinf(values)] = np.nan
+    return values
 
 
 @lru_cache(maxsize=4096)
@@ -63,18 +90,14 @@ def _odd_number(cell: str, decimal_comma: bool | None) -> tuple[float, int, str 
 
 
 def numbers(
-    cells: pl.Series, binding: Binding, unit: str, nulls: Iterable[float], decimal_comma: bool | None
+    cells: list[str], binding: Binding, unit: str, nulls: Iterable[float], decimal_comma: bool | None
 ) -> Numbers:
     """The cells in the signal's `unit`."""
-    plain = cells
-    if decimal_comma:
-        plain = cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
-    values = plain.cast(pl.Float64, strict=False).to_numpy(writable=True)
-    odd = np.flatnonzero(~np.isfinite(values))
-    values[odd] = np.nan
-    odd = odd[(cells.gather(odd) != "").to_numpy()]
+    values = floats(cells, decimal_comma)
     bounds, faults, own_units = np.zeros(len(values)), {}, {}
-    for row, cell in zip(odd.tolist(), cells.gather(odd).to_list(), strict=True):
+    for row in np.flatnonzero(np.isnan(values)).tolist():
+        if not (cell := cells[row]):
+            continue
         found = _odd_number(cell[:200], decimal_comma)
         if isinstance(found, str):
             faults[row] = found
@@ -96,8 +119,17 @@ def numbers(
     return Numbers(values, bounds * np.sign(binding.scale) if bounds.any() else None, faults)
 
 
-def names(cells: pl.Series) -> tuple[Texts, Faults]:
+def _name(cell: str) -> str | None:
+    # Names that look the same must be one asset, though a Mac or a web page spelt them differently.
+    return None if cell.lower() in _NO_TEXT else unicodedata.normalize("NFC", cell).replace("\u00a0", " ")
+
+
+def names(cells: list[str]) -> tuple[Texts, Faults]:
     """The cells as text, with None for a blank. A class may well be called "none", so that is text."""
-    column: Texts = cells.set(cells.str.to_lowercase().is_in(_NO_TEXT), None).to_numpy(writable=True)
-    garbled = cells.str.contains("\ufffd", literal=True).arg_true().to_list()
-    return column, {row: f"{column[row]!r:.70} is garbled; name the file's --encoding." for row in garbled}
+    text = JOINER.join(cells)
+    if text.isascii() and _NO_TEXT.isdisjoint(text.lower().split(JOINER)):
+        return np.array(cells, dtype=object), {}
+    known = {cell: _name(cell) for cell in set(cells)}
+    garbled = [row for row, cell in enumerate(cells) if "\ufffd" in cell] if "\ufffd" in text else []
+    faults = {row: f"{cells[row]!r:.70} is garbled; name the file's --encoding." for row in garbled}
+    return np.array([known[cell] for cell in cells], dtype=object), faults

@@ -5,10 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
-import polars as pl
-
-from softsense.adapters.files.grid import JOINER, Block, Grid
+from softsense.adapters.files.grid import Block, Grid
 from softsense.adapters.files.layout import Head, Namer
 from softsense.adapters.files.text import MOST_LINES_A_ROW, TextFile
 from softsense.errors import SoftsenseError
@@ -22,16 +19,11 @@ def split(text: str, first_line: int, separator: str) -> Block:
     """Cut lines into cells. A space stands for any run of white space."""
     if '"' in text:
         return _split_quoted(text.replace("\t", " ") if separator == " " else text, first_line, separator)
-    lines = pl.Series([text]).str.split("\n")[0]
-    if separator == " ":
-        cells = lines.str.replace_all("\t", " ", literal=True).str.split(" ").list.filter(pl.element() != "")
-    else:
-        cells = lines.str.split(separator)
-    return Block(np.arange(first_line, first_line + len(lines)), cells)
+    return Block.cut(text, first_line, separator)
 
 
 def _split_quoted(text: str, first_line: int, separator: str) -> Block:
-    lines = text.replace(JOINER, " ").split("\n")
+    lines = text.split("\n")
     lines = [f"{line.strip()}\n" if separator == " " else f"{line}\n" for line in lines]
     reader = partial(csv.reader, delimiter=separator, skipinitialspace=True)
     starts, rows, faults = [], [], {}
@@ -43,7 +35,7 @@ def _split_quoted(text: str, first_line: int, separator: str) -> Block:
         try:
             for row in window:
                 starts.append(first_line + done)
-                rows.append(JOINER.join(row))
+                rows.append(row)
                 done = start + window.line_num
                 if window.line_num >= MOST_LINES_A_ROW:
                     break
@@ -52,9 +44,9 @@ def _split_quoted(text: str, first_line: int, separator: str) -> Block:
             if line.count('"') % 2 or len(line) == csv.field_size_limit():
                 faults[first_line + done] = "a quotation mark is not closed"
             starts.append(first_line + done)
-            rows.append(JOINER.join(next(reader([line]), [])))
+            rows.append(next(reader([line]), []))
             done += 1
-    return Block.joined(starts, rows, faults)
+    return Block.of(starts, rows, faults)
 
 
 def _width(row: list[str]) -> int:

@@ -16,7 +16,7 @@ from softsense.adapters.files.xlsx import Looks, read_looks
 from softsense.errors import SoftsenseError
 
 LARGEST_UNPACKED = 2**29
-_BLOCK_ROWS = 50_000
+_BLOCK_ROWS = 10_000
 
 
 def read_workbook(path: Path, namer: Namer) -> list[Grid]:
@@ -82,5 +82,5 @@ def _as_shown(frame: pl.DataFrame, looks: Looks, first_row: int) -> pl.DataFrame
 
 def _blocks(frame: pl.DataFrame) -> Iterator[Block]:
     for start in range(0, frame.height, _BLOCK_ROWS):
-        cells = frame.slice(start, _BLOCK_ROWS).select(pl.concat_list(pl.all().fill_null(""))).to_series()
-        yield Block(np.arange(start + 1, start + 1 + len(cells)), cells)
+        rows = frame.slice(start, _BLOCK_ROWS).fill_null("").rows()
+        yield Block.of(range(start + 1, start + 1 + len(rows)), rows)

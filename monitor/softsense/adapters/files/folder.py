@@ -15,6 +15,7 @@ from softsense.adapters.decode.limits import NAME_LENGTH
 from softsense.adapters.decode.source import DEFAULT_ASSET, Source
 from softsense.adapters.files.options import Mapped, ReadOptions
 from softsense.adapters.files.readings import readings
+from softsense.adapters.files.table import Table
 from softsense.columns import KEYS, SECOND, Ints
 from softsense.errors import SoftsenseError
 from softsense.packing import pack
@@ -168,8 +169,6 @@ class WatchedFolder:
 
     def _read(self, path: Path, size: int, now: int) -> tuple[list[Reading], list[tuple[str, str]]]:
         """The rows, and each fault's cause apart from its line (which moves) and with it."""
-        from softsense.adapters.files.table import Table
-
         too_big = SoftsenseError(
             f"{path}: A watched file may have {MOST_ROWS:,} rows and {LARGEST_FILE >> 20} MB; load this one "
             "with softsense replay."

@@ -35,7 +35,7 @@ def read_grids(path: Path, encoding: str | None, namer: Namer) -> list[Grid]:
     head = re.sub(r"^```.*", "", head.lstrip("\ufeff")).lstrip()
     if not head:
         raise SoftsenseError("It is empty; export it again.")
-    if "\0" in head[:200]:
+    if head[:200].count("\0") > len(head[:200]) // 10:
         raise SoftsenseError(f"It is not text in {file.encoding}; name its --encoding, or {_CURE}.")
     if re.search(r"(?im)^[ \t]*~[vwc]", head):
         return read_las(file)

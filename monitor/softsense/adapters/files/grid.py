@@ -1,38 +1,92 @@
 """What every format is read into: headers, and blocks of rows whose cells are still text."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any
 
 import numpy as np
-import polars as pl
 
 from softsense.columns import Ints
 
 MOST_COLUMNS = 20_000
 JOINER = "\x1f"
-"""ASCII's unit separator. Rows go to polars joined by it, which is far quicker than as lists."""
+"""ASCII's unit separator. A column joined by it is searched in one call."""
 
 
 @dataclass
 class Block:
+    """Rows of cells, as offsets into UTF-8 text. Only the columns that are asked for become strings."""
+
+    data: bytes
+    """Each cell is followed by one byte at least."""
+    begins: Ints
+    ends: Ints
     lines: Ints
     """Each row's line in the file, from 1."""
-    cells: pl.Series
-    """A list of texts for each row."""
+    starts: Ints
+    """Each row's first cell."""
+    counts: Ints
     faults: dict[int, str] = field(default_factory=dict)
     """Why a row could not be cut into cells, by its line."""
 
     @classmethod
-    def joined(cls, lines: Sequence[int], rows: Sequence[str], faults: dict[int, str]) -> "Block":
+    def cut(cls, text: str, first_line: int, separator: str) -> "Block":
+        """Cut lines that hold no quotes. A space stands for any run of white space."""
+        if not separator.isascii():
+            text, separator = text.replace(separator, JOINER), JOINER
+        data = f"{text}\n".encode(errors="replace")
+        octets = np.frombuffer(data, np.uint8)
+        breaks = octets == ord("\n")
+        if separator == " ":
+            edges = np.flatnonzero(np.diff(octets > ord(" "), prepend=False))
+            begins, ends = edges[::2], edges[1::2]
+        else:
+            ends = np.flatnonzero(breaks | (octets == ord(separator)))
+            begins = np.r_[0, ends[:-1] + 1]
+        after = np.searchsorted(ends, np.flatnonzero(breaks), side="right")
+        counts = np.diff(after, prepend=0)
+        return cls(data, begins, ends, np.arange(len(after)) + first_line, after - counts, counts)
+
+    @classmethod
+    def of(
+        cls, lines: Iterable[int], rows: Sequence[Sequence[str]], faults: dict[int, str] | None = None
+    ) -> "Block":
+        counts = np.fromiter(map(len, rows), np.int64)
+        text = JOINER.join(chain(*rows, [""]))
+        if text.count(JOINER) != counts.sum():
+            return cls.of(lines, [[cell.replace(JOINER, " ") for cell in row] for row in rows], faults)
+        data = text.encode(errors="replace")
+        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(JOINER))
+        starts = np.cumsum(counts) - counts
         return cls(
-            np.array(lines, dtype=np.int64), pl.Series(rows, dtype=pl.String).str.split(JOINER), faults
+            data, np.r_[0, ends[:-1] + 1], ends, np.fromiter(lines, np.int64), starts, counts, faults or {}
         )
 
-    def column(self, place: int) -> pl.Series:
-        return self.cells.list.get(place, null_on_oob=True).fill_null("").str.strip_chars()
+    def row(self, number: int) -> list[str]:
+        cells = slice(self.starts[number], self.starts[number] + self.counts[number])
+        spans = zip(self.begins[cells].tolist(), self.ends[cells].tolist(), strict=True)
+        return [self.data[begin:end].decode().strip() for begin, end in spans]
 
-    def only(self, rows: np.ndarray) -> "Block":
-        return self if rows.all() else Block(self.lines[rows], self.cells.filter(rows), self.faults)
+    def rows(self) -> Iterator[list[str]]:
+        return map(self.row, range(len(self.lines)))
+
+    def column(self, place: int) -> list[str]:
+        there = place < self.counts
+        if not there.any():
+            return [""] * len(there)
+        cells = np.where(there, self.starts + place, 0)
+        sizes = np.where(there, self.ends[cells] - self.begins[cells], 0) + 1
+        stops = np.cumsum(sizes)
+        places = np.arange(stops[-1]) + np.repeat(self.begins[cells] - (stops - sizes), sizes)
+        octets = np.frombuffer(self.data, np.uint8)[places]
+        octets[stops - 1] = ord(JOINER)
+        text = octets[:-1].tobytes().decode()
+        padded = ((octets <= ord(" ")) & (octets != ord(JOINER))).any() or not text.isascii()
+        return list(map(str.strip, text.split(JOINER))) if padded else text.split(JOINER)
+
+    def only(self, rows: Any) -> "Block":
+        return replace(self, lines=self.lines[rows], starts=self.starts[rows], counts=self.counts[rows])
 
 
 @dataclass

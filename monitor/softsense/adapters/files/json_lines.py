@@ -27,9 +27,9 @@ def _cells(record: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterator
 def _lines(file: TextFile) -> Iterator[tuple[int, Any]]:
     for first, text in file.blocks():
         for line, written in enumerate(text.split("\n"), first):
-            if written.strip() and not written.startswith("```"):
+            if written.strip() and not written.startswith(("```", "#", "//")):
                 try:
-                    yield line, orjson.loads(written)
+                    yield line, orjson.loads(written.rstrip().removesuffix(","))
                 except orjson.JSONDecodeError:
                     yield line, None
 
@@ -52,10 +52,10 @@ def read_json(file: TextFile, start: str) -> Grid:
     def records() -> Iterator[tuple[int, Any]]:
         return _lines(file) if document is None else enumerate(document, 1)
 
-    names: dict[str, str] = {}
+    names: dict[str, None] = {}
     for _, record in records():
         if isinstance(record, dict) and not record.keys() <= names.keys():
-            names.update((name, "") for name, _ in _cells(record))
+            names.update((name, None) for name, _ in _cells(record))
             if len(names) > MOST_COLUMNS:
                 raise SoftsenseError(f"It has more than {MOST_COLUMNS:,} different keys.")
     if not names:
@@ -67,10 +67,11 @@ def read_json(file: TextFile, start: str) -> Grid:
             if not isinstance(record, dict):
                 faults[line], record = "it is not a JSON object", {}
             lines.append(line)
-            rows.append(JOINER.join(map((names | dict(_cells(record))).get, names)))  # type: ignore[arg-type]
+            cells = dict(_cells(record))
+            rows.append([cells.get(name, "") for name in names])
             if len(rows) * len(names) >= _BLOCK_CELLS:
-                yield Block.joined(lines, rows, faults)
+                yield Block.of(lines, rows, faults)
                 lines, rows, faults = [], [], {}
-        yield Block.joined(lines, rows, faults)
+        yield Block.of(lines, rows, faults)
 
     return Grid(list(names), blocks)

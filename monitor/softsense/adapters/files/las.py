@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from softsense.adapters.files.delimited import split
-from softsense.adapters.files.grid import JOINER, Block, Grid
+from softsense.adapters.files.grid import Block, Grid
 from softsense.adapters.files.text import TextFile
 from softsense.errors import SoftsenseError
 from softsense.numbers import parse_number
@@ -21,7 +21,7 @@ from softsense.numbers import parse_number
 LONGEST_HEADER = 100_000
 _ITEM = re.compile(r"([^.:]*)\.?([^\s:]*)(.*)")
 _SEPARATORS = {"COMMA": ",", "TAB": "\t"}
-_RUN_ON = re.compile(r"(?<=\d)-(?=\d*\.\d)")
+_RUN_ON = re.compile(r"(?<=\d)(?=-\d*\.\d)")
 _TWO_POINTS = re.compile(r"-?\d*\.\d+\.\d*")
 
 
@@ -132,6 +132,7 @@ def _texts(file: TextFile, section: _Section, separator: str) -> Iterator[tuple[
             return
         if start or stop <= text.count("\n"):
             text = "\n".join(text.split("\n")[start:stop])
+        text = text.replace("\u00a0", " ")
         if "#" in text:
             text = re.sub(r"(?m)^[ \t]*#.*", "", text)
         yield first + start, text if separator == "," else text.replace(",", ".")
@@ -139,19 +140,18 @@ def _texts(file: TextFile, section: _Section, separator: str) -> Iterator[tuple[
 
 def _parted(cells: list[str]) -> list[str]:
     """Part values that overflowed a fixed width. With no sign between two, both are lost."""
-    parts = [part for cell in cells for part in _RUN_ON.sub(f"{JOINER}-", cell).split(JOINER)]
+    parts = [part for cell in cells for part in _RUN_ON.split(cell)]
     return [cell for part in parts for cell in [part] * (2 if _TWO_POINTS.fullmatch(part) else 1)]
 
 
 def _rows(file: TextFile, section: _Section, separator: str, width: int) -> Iterator[Block]:
     for first, text in _texts(file, section, separator):
         block = split(text, first, separator)
-        counts = block.cells.list.len().to_numpy()
-        if separator == "\t" and counts.max() < width:
+        if separator == "\t" and block.counts.max() < width:
             block = split(text, first, " ")
-        elif np.any((counts > 0) & (counts < width)):
-            rows = [JOINER.join(_parted(row) if len(row) < width else row) for row in block.cells.to_list()]
-            block = Block.joined(block.lines.tolist(), rows, block.faults)
+        elif np.any((block.counts > 0) & (block.counts < width)):
+            rows = [_parted(row) if len(row) < width else row for row in block.rows()]
+            block = Block.of(block.lines, rows, block.faults)
         yield block
 
 
@@ -161,7 +161,7 @@ def _unwrapped(file: TextFile, section: _Section, separator: str, width: int) ->
     for first, text in _texts(file, section, separator):
         block = split(text, first, separator)
         lines, rows = [], []
-        for line, cells in zip(block.lines.tolist(), block.cells.to_list(), strict=True):
+        for line, cells in zip(block.lines.tolist(), block.rows(), strict=True):
             if not any(cells):
                 continue
             cells = _parted(cells)
@@ -174,8 +174,8 @@ def _unwrapped(file: TextFile, section: _Section, separator: str, width: int) ->
             row += cells
             if len(row) == width:
                 lines.append(start)
-                rows.append(JOINER.join(row))
+                rows.append(row)
                 row = []
-        yield Block.joined(lines, rows, {})
+        yield Block.of(lines, rows)
     if row:
-        yield Block.joined([start], [JOINER.join(row)], {})
+        yield Block.of([start], [row])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from softsense.adapters.files.grid import Block, Grid
 from softsense.numbers import is_null
@@ -34,10 +35,10 @@ class Head:
     @classmethod
     def find(cls, block: Block, namer: Namer) -> "Head | None":
         """Take the row that names the most, and of equals the fullest and first."""
-        stripped = ([cell.strip() for cell in row] for row in block.cells.head(4 * HEAD_ROWS).to_list())
-        filled = [(line, row) for line, row in zip(block.lines.tolist(), stripped, strict=False) if any(row)]
-        lines, rows = [line for line, _ in filled[:HEAD_ROWS]], [row for _, row in filled[:HEAD_ROWS]]
-        scores = {}
+        numbered = zip(block.lines.tolist(), block.rows(), strict=True)
+        filled = list(islice(((line, row) for line, row in numbered if any(row)), HEAD_ROWS))
+        lines, rows = [line for line, _ in filled], [row for _, row in filled]
+        scores: dict[int, tuple[int, int, int]] = {}
         for place, row in enumerate(rows):
             words = [cell for cell in row if cell and not is_value(cell)]
             units = place - 1 in scores and all(is_unit(word) or is_null(word) for word in words)
@@ -65,7 +66,7 @@ class Head:
             if not _describes(headers, row, namer):
                 break
             for place, cell in enumerate(row):
-                if not is_null(cell):
+                if not is_null(cell.strip("-=:")):
                     grid.units[place] = f"{grid.units[place]}, {cell}" if place in grid.units else cell
             grid.first_line = line + 1
         return grid
@@ -86,6 +87,8 @@ def _describes(headers: list[str], row: list[str], namer: Namer) -> bool:
     """Whether a row holds units, bases or second names rather than data."""
     if any(is_value(cell) and cell not in ("1", "(1)") for cell in row):
         return False
+    if not "".join(row).strip("-–—=:"):
+        return True
     pairs = [(namer(header), cell) for header, cell in zip(headers, row, strict=False) if not is_null(cell)]
     return any(
         is_unit(without_basis(cell) or "%") or cell[0] + cell[-1] in ("()", "[]") or (name and namer(cell))

@@ -1,18 +1,18 @@
 """Reads the rows of one grid."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
-import polars as pl
 
 from softsense.adapters.files import cells, feeds
 from softsense.adapters.files.feeds import Feed
-from softsense.adapters.files.grid import Block, Grid
+from softsense.adapters.files.grid import JOINER, Block, Grid
 from softsense.adapters.files.layout import is_value
 from softsense.adapters.files.options import ReadOptions
 from softsense.adapters.files.stamps import Stamps, ambiguous
-from softsense.columns import KEYS, Columns, blank, present, texts
+from softsense.columns import KEYS, Columns, blank, groups, present, texts
 from softsense.errors import SoftsenseError
 from softsense.numbers import LAS_NULL, LOG_NULLS, is_null
 from softsense.signals import GLOSSARY
@@ -21,8 +21,10 @@ from softsense.times import parse_time
 
 FAULT = ":fault"
 
-_TOTALS = r"(?i)^(?:(?:sub|grand )?totals?|sum|averages?|avg|mean|合计|总计|小计|平均值?|均值)\s*[:：]?$"
-_NO_ROWS = Block(np.empty(0, dtype=np.int64), pl.Series([], dtype=pl.List(pl.String)))
+_TOTAL_WORDS = r"(?i:(?:sub|grand )?totals?|sum|averages?|avg|mean|合计|总计|小计|平均值?|均值) ?[:：]?"
+_TOTALS = re.compile(_TOTAL_WORDS)
+_TOTALS_NOTE = "Rows of totals and averages are not read."
+_NO_ROWS = Block.of([], [])
 _BASIS_HEADERS = ("basis", "reportingbasis", "analysisbasis", "基准")
 
 RowFaults = dict[int, tuple[str, str]]
@@ -71,7 +73,7 @@ class Sheet:
         if stamps is None:
             self.notes.append(f"Column {best.header!r} holds no dates, so it is not read.")
         else:
-            self.feeds["time"] = next(feed for feed in (best, *others) if feed.place == stamps.place)
+            self.feeds["time"] = stamps.feed
         return stamps
 
     def _header_time(self) -> int | None:
@@ -88,7 +90,7 @@ class Sheet:
 
     def numeric_headers(self) -> list[str]:
         keys = {feed.place for name, feed in self.feeds.items() if name in KEYS}
-        sample = Block(self.first.lines[:1000], self.first.cells.head(1000))
+        sample = self.first.only(slice(1000))
         found = []
         for place, header in enumerate(feeds.distinct(self.grid.headers)):
             filled = [cell for cell in sample.column(place) if not is_null(cell)]
@@ -98,29 +100,33 @@ class Sheet:
 
     def _blocks(self) -> Iterator[Block]:
         """The blocks that hold data, without empty rows, comments, totals and repeats of the header."""
+        header = list(filter(None, self.grid.headers))
+        start = self.grid.headers.index(header[0]) if header else 0
+        repeat = re.escape(header[0]) if header else ""
+        doubtful = re.compile(rf"{JOINER}(?:[#`]|(?:|{repeat}|{_TOTAL_WORDS}){JOINER})")
         for block in self.grid.blocks():
-            block = block.only(block.lines >= self.grid.first_line)
-            start = next((place for place, header in enumerate(self.grid.headers) if header), 0)
-            lead = block.column(start)
-            header = self.grid.headers[start]
-            doubtful = (lead == "") | (lead == header) | lead.str.contains(r"^[#`]|" + _TOTALS)
-            data = ~doubtful.to_numpy()
-            if not data.all():
-                rows = np.flatnonzero(~data)
-                data[rows] = self._are_data(Block(block.lines[rows], block.cells.gather(rows), block.faults))
+            data = block.lines >= self.grid.first_line
+            leads = block.column(start)
+            for place in range(start + 1, start + 4):
+                if "" in leads:
+                    leads = [lead or cell for lead, cell in zip(leads, block.column(place), strict=True)]
+            if doubtful.search(f"{JOINER}{JOINER.join(leads)}{JOINER}"):
+                for row, lead in enumerate(leads):
+                    if data[row] and doubtful.match(f"{JOINER}{lead}{JOINER}"):
+                        data[row] = self._is_data(block, row, header)
             if data.any():
                 yield block.only(data)
 
-    def _are_data(self, block: Block) -> np.ndarray:
-        filled = block.cells.list.eval(pl.element().str.strip_chars()).list.filter(pl.element() != "")
-        lead, count = filled.list.first().fill_null(""), filled.list.len()
-        totals = lead.str.contains(_TOTALS)
-        if totals.any():
-            self.notes.append(f"Line {block.lines[totals.arg_true()[0]]} holds totals and is not read.")
-        comment = lead.str.contains("^(?:# |```)") & ((count == 1) | (self.width > 2) & (count < 3))
-        repeat = filled.list.join("\n") == "\n".join(filter(None, self.grid.headers))
-        data: np.ndarray = ((count > 0) & ~totals & ~comment & ~repeat).to_numpy()
-        return data | np.isin(block.lines, list(block.faults))
+    def _is_data(self, block: Block, row: int, header: list[str]) -> bool:
+        filled, line = list(filter(None, block.row(row))), int(block.lines[row])
+        if line in block.faults or not filled:
+            return line in block.faults
+        if _TOTALS.fullmatch(filled[0]):
+            if _TOTALS_NOTE not in self.notes:
+                self.notes.append(_TOTALS_NOTE)
+            return False
+        comment = filled[0].startswith(("# ", "```")) and not any(map(is_value, filled))
+        return not comment and filled != header
 
     def chunks(self) -> Iterator[tuple[Columns, list[tuple[int, str]]]]:
         """Each chunk with the line and the reason for its unreadable rows."""
@@ -141,10 +147,12 @@ class Sheet:
             yield columns, [(int(block.lines[row]), faults[row][1]) for row in sorted(faults)]
 
     def _misshapen(self, block: Block) -> RowFaults:
-        counts, width = block.cells.list.len().to_numpy(), len(self.grid.headers)
+        counts, width = block.counts, len(self.grid.headers)
         wrong = counts < self.width if self.grid.full_rows else np.zeros(len(counts), dtype=bool)
         if (counts > width).any():
-            wrong |= (block.cells.list.slice(width).list.join("").str.strip_chars() != "").to_numpy()
+            wrong |= np.array(block.column(width), dtype=object).astype(bool)
+        for row in np.flatnonzero(counts > width + 1).tolist():
+            wrong[row] = any(block.row(row)[width:])
         reasons = {
             row: f"it has {counts[row]} cells where the header has {self.width}"
             for row in np.flatnonzero(wrong).tolist()
@@ -162,7 +170,7 @@ class Sheet:
                 columns[name], junk = self.stamps.read(block)
             else:
                 written = block.column(feed.place)
-                written = written.replace(markers, "") if markers else written
+                written = ["" if cell in markers else cell for cell in written] if markers else written
                 if feed.binding.text:
                     columns[name], junk = cells.names(written)
                 else:
@@ -178,7 +186,7 @@ class Sheet:
             columns["time"] = np.full(size, self.time, dtype=np.int64)
         return columns
 
-    def _numbers(self, name: str, feed: Feed, written: pl.Series) -> cells.Numbers:
+    def _numbers(self, name: str, feed: Feed, written: list[str]) -> cells.Numbers:
         signal = self.signals[name]
         nulls = {LAS_NULL, *(n for n in (self.grid.null, *self.options.nulls) if isinstance(n, int | float))}
         if self.grid.log or signal.kind == "log" or name == "depth":
@@ -188,15 +196,14 @@ class Sheet:
     def _rebase(self, block: Block, columns: Columns, faults: RowFaults) -> None:
         """Where a column gives each row's basis, move its plainly named coal values to that basis."""
         assert self.basis is not None
-        stated = block.column(self.basis)
+        stated = np.array(block.column(self.basis), dtype=object)
         plain = [name for name, feed in self.feeds.items() if feed.basis_unsaid]
-        for word in stated.unique().head(100):
+        for word, rows in groups(stated):
             suffix = "" if is_null(word) else basis_of(word)
-            rows = (stated == word).to_numpy()
             for name in plain if suffix != "" else ():
                 if f"{name}{suffix}" in self.signals:
-                    columns.setdefault(f"{name}{suffix}", blank(len(rows)))[rows] = columns[name][rows]
+                    columns.setdefault(f"{name}{suffix}", blank(len(stated)))[rows] = columns[name][rows]
                     columns[name][rows] = np.nan
                 elif suffix is None or f"{name}{suffix}" in GLOSSARY:
                     reason = ("unreadable basis", f"{name} cannot be read on the basis {word!r:.70}.")
-                    faults.update(dict.fromkeys(np.flatnonzero(rows).tolist(), reason))
+                    faults.update(dict.fromkeys(rows.tolist(), reason))

@@ -11,6 +11,7 @@ from pathlib import Path
 from softsense.adapters.files import feeds
 from softsense.adapters.files.formats import read_grids
 from softsense.adapters.files.grid import MOST_COLUMNS, Grid
+from softsense.adapters.files.layout import Namer
 from softsense.adapters.files.options import ALL_SHEETS, ReadOptions
 from softsense.adapters.files.sheet import FAULT, Sheet
 from softsense.columns import Columns, concatenate
@@ -126,7 +127,7 @@ class Table:
         self._copy.flush()
         return Path(self._copy.name)
 
-    def _choose(self, grids: list[Grid], vocabulary: Vocabulary, namer: feeds.Namer) -> list[Grid]:
+    def _choose(self, grids: list[Grid], vocabulary: Vocabulary, namer: Namer) -> list[Grid]:
         wanted, names = self.options.sheet, [grid.name for grid in grids]
         if names == [""]:
             return grids

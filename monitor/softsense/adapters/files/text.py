@@ -8,9 +8,10 @@ from typing import TextIO
 
 from charset_normalizer import from_bytes
 
+from softsense.adapters.files.grid import JOINER
 from softsense.errors import SoftsenseError
 
-BLOCK = 2**21
+BLOCK = 2**20
 LONGEST_LINE = 2**22
 MOST_LINES_A_ROW = 100
 _SAMPLE = 2**18
@@ -29,7 +30,9 @@ class TextFile:
                 sample = file.read(_SAMPLE)
             if len(sample) == _SAMPLE and (end := sample.rfind(b"\n")) > 0:
                 sample = sample[: end + end % 2]  # whole characters, in UTF-16 too
-            match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
+            matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0)
+            # Accents in UTF-8 also spell Chinese in GB18030, and may score better so.
+            match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
             if match is None:
                 raise SoftsenseError("It is not text in UTF-8, UTF-16, GBK or cp1252; name its --encoding.")
             encoding = match.encoding
@@ -51,7 +54,7 @@ class TextFile:
                         raise SoftsenseError(f"Line {line} is longer than {LONGEST_LINE:,} characters.")
                     if '"' in text:
                         text += _rest_of_quotation(text, file)
-                    text = text.removesuffix("\n").replace("\ufeff", "").rstrip("\x1a")
+                    text = text.removesuffix("\n").replace("\ufeff", "").replace(JOINER, " ").rstrip("\x1a")
                     yield line, text
                     line += text.count("\n") + 1
             except UnicodeError:

@@ -1,46 +1,92 @@
 """Columns as CSV in which a spreadsheet finds no formula."""
 
 import io
-from collections.abc import Iterable
-from typing import IO
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import IO, Any
 
 import numpy as np
-import polars as pl
+import orjson
 
-from softsense.columns import NO_TIME, Columns
+from softsense.columns import NO_TIME, SECOND, Columns, Ints, size_of, take
+from softsense.times import format_time
 
 # A spreadsheet set to another locale also starts a cell after a semicolon or a tab.
-_FORMULA = r"""(^|[;\t\r\n])([\s"]*[=+\-@＝＋－＠])"""
-_NUMBER = r"^[+-]?\d+(?:\.\d+)?$"
+_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]{0,100}[=+\-@＝＋－＠])""")
+_NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?")
+_NEEDS_CARE = re.compile(r"""[,;"\t\r\n=+@＝＋－＠]|[\0 ]-""")
+_NEEDS_QUOTES = re.compile(r"""[,"\r\n]""")
 _DEPTH_DECIMALS = 9
 """Enough to lose nothing but the noise of converting feet."""
+_ROWS_AT_ONCE = 20_000
 
 
-def _inert(cells: pl.Series) -> pl.Series:
-    if not cells.str.contains(_FORMULA).any():
-        return cells
-    return cells.zip_with(cells.str.contains(_NUMBER), cells.str.replace_all(_FORMULA, "$1'$2"))
+def _cell(value: Any) -> str:
+    text = "" if value is None else str(value)
+    if not _NUMBER.fullmatch(text):
+        text = _FORMULA.sub("'", text)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _series(name: str, column: np.ndarray) -> pl.Series:
-    if column.dtype.kind in "OU":
-        return _inert(pl.Series(column.tolist(), dtype=pl.String, strict=False))
-    if name == "time" and column.dtype == np.int64:
-        return pl.Series(column).replace(NO_TIME, None).cast(pl.Datetime("ns"))
-    return pl.Series(column.round(_DEPTH_DECIMALS) if name == "depth" else column, nan_to_null=True)
+def _texts(values: list[Any]) -> list[str]:
+    distinct = set(values)
+    if set(map(type, distinct)) == {str} and not _NEEDS_CARE.search("\0" + "\0".join(distinct)):
+        return values
+    return list(map({value: _cell(value) for value in distinct}.__getitem__, values))
+
+
+def _times(times: Ints) -> list[str]:
+    known = times[times != NO_TIME]
+    if len(known) == len(times) and not (known % SECOND).any():
+        whole = (times // SECOND).astype("datetime64[s]")
+        written = orjson.dumps(
+            whole, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
+        )
+        return written[2:-2].decode().split('","')
+    return list(
+        map(
+            {t: "" if t == NO_TIME else format_time(t) for t in set(times.tolist())}.__getitem__,
+            times.tolist(),
+        )
+    )
+
+
+def number_rows(columns: Sequence[np.ndarray]) -> list[str]:
+    """Each row's numbers in their shortest exact form, which orjson finds many times faster than Python.
+
+    >>> number_rows([np.array([1.5, np.nan]), np.array([0.1, 2.0])])
+    ['1.5,0.1', ',2.0']
+    """
+    matrix = np.column_stack(columns).astype(np.float64, order="C", copy=False)
+    written = bytearray(orjson.dumps(matrix, option=orjson.OPT_SERIALIZE_NUMPY)[:-2])
+    octets = np.frombuffer(written, np.uint8)
+    octets[np.flatnonzero(octets == ord("]")) + 1] = ord("[")  # the comma between rows goes too
+    return written.translate(None, b"[null").decode().split("]")
+
+
+def _fields(columns: Columns) -> Iterator[list[str]]:
+    for floats, run in groupby(columns.items(), key=lambda item: item[1].dtype.kind == "f"):
+        if floats:
+            with np.errstate(over="ignore"):
+                yield number_rows([c.round(_DEPTH_DECIMALS) if name == "depth" else c for name, c in run])
+        else:
+            yield from (
+                _times(c) if name == "time" and c.dtype == np.int64 else _texts(c.tolist()) for name, c in run
+            )
 
 
 def write_csv(stream: IO[bytes], chunks: Iterable[Columns]) -> None:
     """Write UTF-8 under the first chunk's header. Times are ISO 8601 in UTC, and no value is a blank."""
     names: list[str] = []
     for chunk in filter(None, chunks):
-        first, names = not names, names or list(chunk)
-        headers = _inert(pl.Series(names, dtype=pl.String))
-        frame = pl.DataFrame({h: _series(n, chunk[n]) for h, n in zip(headers, names, strict=True)})
-        # Through a buffer, so that a closed pipe or a full disk is Python's own error.
-        buffer = io.BytesIO()
-        frame.write_csv(buffer, include_header=first, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ")
-        stream.write(buffer.getbuffer())
+        if not names:
+            names = list(chunk)
+            stream.write(f"{','.join(_texts(names))}\n".encode(errors="replace"))
+        for start in range(0, size_of(chunk), _ROWS_AT_ONCE):
+            part = take({name: chunk[name] for name in names}, slice(start, start + _ROWS_AT_ONCE))
+            stream.write("\n".join(map(",".join, zip(*_fields(part), strict=True))).encode(errors="replace"))
+            stream.write(b"\n")
 
 
 def csv_bytes(columns: Columns) -> bytes:

@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from typing import IO
 
 import numpy as np
-import polars as pl
 
+from softsense.adapters.files.write_csv import number_rows
 from softsense.columns import KEYS, NO_TIME, Columns, factorise, present, take
 from softsense.errors import SoftsenseError
 from softsense.numbers import LAS_NULL
 from softsense.times import format_time
 
-_DIGITS = 10
+_DECIMALS = 9
+_ROWS_AT_ONCE = 20_000
 
 
 def _line(mnemonic: str, unit: str, value: object, description: str) -> str:
@@ -74,6 +75,7 @@ def write_las(stream: IO[bytes], columns: Columns, about: Mapping[str, tuple[str
     ]
     text = "\n".join(header)
     stream.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))
-    frame = pl.DataFrame(curves, nan_to_null=True).select(pl.all().round_sig_figs(_DIGITS))
-    for part in frame.iter_slices():
-        stream.write(part.write_csv(include_header=False, separator=" ", null_value=str(LAS_NULL)).encode())
+    for start in range(0, len(depth), _ROWS_AT_ONCE):
+        part = [curve[start : start + _ROWS_AT_ONCE].round(_DECIMALS) for curve in curves.values()]
+        rows = number_rows([np.where(np.isfinite(curve), curve, LAS_NULL) for curve in part])
+        stream.write("\n".join([*rows, ""]).replace(",", " ").encode())
