@@ -22,6 +22,7 @@ def predict(name, settings, *options):
 def median(found, top, bottom):
     cut = found.water_cut[found.depth.between(top, bottom)]
     assert cut.notna().mean() > 0.5
+    print(f"median water cut at {top}-{bottom}: {cut.median():.2f}")
     return cut.median()
 
 
@@ -33,11 +34,13 @@ def volve():
 def test_volve_agrees_with_its_operator(volve, tmp_path):
     found = predict("wells/volve_15-9-19-A.las", VOLVE, "--zones", tmp_path / "zones.csv")
     compared = (volve.PHIF > 0.1) & (volve.SW < 1)
-    assert (found.sw - volve.SW)[compared].abs().mean(skipna=False) < 0.015
+    error = (found.sw - volve.SW)[compared].abs().mean(skipna=False)
+    agreement = (found.water_cut.notna() == (volve.SAND_FLAG > 0))[volve.SAND_FLAG.notna()].mean()
+    print(f"Sw differs by {error:.3f}; the sand flag agrees at {agreement:.0%} of depths")
+    assert error < 0.015
+    assert agreement > 0.85
     assert median(found, 3840, 3880) < 0.1
     assert median(found, 3950, 3975) > 0.9
-    interpreted = volve.SAND_FLAG.notna()
-    assert (found.water_cut.notna() == volve.SAND_FLAG.astype(bool))[interpreted].mean() > 0.85
     zones = pd.read_csv(tmp_path / "zones.csv")
     best = zones.loc[zones.flow_capacity.idxmax()]
     assert (best.zone, best.top < 3840, 3880 < best.bottom < 3950) == ("pay", True, True)

@@ -35,7 +35,9 @@ def test_the_fit_to_bentheimer_gives_back_the_imposed_flows(form):
     maps = ["--map=sw=sw_reported", "--map=krw=krw_darcy", "--map=kro=kro_darcy"]
     settings = tomllib.loads(softsense("relperm", "fit", path, *maps, "--form", form).stdout)
     points = pd.read_csv(path)
-    assert np.abs(flow(points.sw_reported, 0.144, **settings)["water_cut"] - points.fw).mean() < 0.05
+    error = np.abs(flow(points.sw_reported, 0.144, **settings)["water_cut"] - points.fw).mean()
+    print(f"{form}: fractional flow differs by {error:.3f}")
+    assert error < 0.05
 
 
 def test_noisy_points_give_a_monotonic_table_close_to_them(tmp_path):
