@@ -35,4 +35,6 @@ def main() -> None:
     except SoftsenseError as error:
         sys.exit(f"softsense: {error}")
     except OSError as error:
-        sys.exit(f"softsense: {error.filename}: {error.strerror}." if error.filename else f"softsense: {error}")
+        sys.exit(
+            f"softsense: {error.filename}: {error.strerror}." if error.filename else f"softsense: {error}"
+        )

@@ -68,6 +68,8 @@ class Model:
         self.site = SiteLearning(plugin, spec.outputs, self.labels)
         self.stored = True
         """False for a model that runs only to feed others."""
+        self.watches_only = False
+        """True for one that only shows raw signals to the alarms."""
         self.set_aside = ""
         """Why the plugin is no longer called, if so."""
         self.strict = False

@@ -31,6 +31,7 @@ class _Stream:
     """The engine's clock at the last row."""
     longest_pause: float = 0.0
     flushed: bool = False
+    historical: bool = False
     written: dict[int, tuple[bytes, int]] = field(default_factory=dict)
     """Intervals written while the log was quiet, by time: their values and revision."""
 
@@ -44,7 +45,7 @@ class Summaries:
         self._changed: set[tuple[Model, str]] = set()
         self._unflushed: set[tuple[Model, str]] = set()
 
-    def add(self, model: Model, rows: Rows, clock: float) -> list[Result]:
+    def add(self, model: Model, rows: Rows, clock: float, historical: bool) -> list[Result]:
         results = []
         for asset, own in groups(rows["asset"]):
             passes = self._streams.setdefault((model, asset), {})
@@ -54,7 +55,7 @@ class Summaries:
                 stream = passes.pop(log_pass, None) or _Stream(model.plugin.summary(), clock)
                 passes[log_pass] = stream
                 stream.longest_pause = max(clock - stream.heard, stream.longest_pause * 0.9)
-                stream.heard, stream.flushed = clock, False
+                stream.heard, stream.flushed, stream.historical = clock, False, historical
                 results += self._write(model, asset, log_pass, stream, rows.take(own[part]))
             while len(passes) > MAX_OPEN_PASSES:
                 oldest = next(iter(passes))
@@ -101,7 +102,7 @@ class Summaries:
         if log_pass is not None:
             table["pass"] = texts(size, log_pass)
         name = f"{model.name}_{model.spec.summary_name}" if model.spec.outputs else model.name
-        watched = "" if model.spec.outputs else model.name
+        watched = "" if model.spec.outputs or stream.historical else model.name
         return split_revisions(Result(name, table, watched, {"received": table["time"]}), revisions)
 
     def changes(self) -> dict[tuple[str, str], Any]:
@@ -111,7 +112,15 @@ class Summaries:
             (model.name, asset): {
                 "settings": model.plugin.model_dump_json(),
                 "passes": [
-                    (log_pass, s.summary.snapshot(), s.heard, s.longest_pause, s.flushed, s.written)
+                    (
+                        log_pass,
+                        s.summary.snapshot(),
+                        s.heard,
+                        s.longest_pause,
+                        s.flushed,
+                        s.historical,
+                        s.written,
+                    )
                     for log_pass, s in self._streams[model, asset].items()
                 ],
             }
@@ -123,8 +132,8 @@ class Summaries:
             return  # An interval is never half one setting and half another.
         passes = self._streams[model, asset] = {}
         self._unflushed.add((model, asset))
-        for log_pass, snapshot, heard, pause, flushed, written in state["passes"]:
-            passes[log_pass] = _Stream(model.plugin.summary(), heard, pause, flushed, written)
+        for log_pass, snapshot, *progress in state["passes"]:
+            passes[log_pass] = _Stream(model.plugin.summary(), *progress)
             passes[log_pass].summary.restore(snapshot)
 
 

@@ -37,8 +37,11 @@ class Wiring:
 
         self.tags: dict[str, Feed] = {c: f for w in upstream.values() for c, f in w.tags.items()}
         self.tags |= {feed.column: feed for feed in feeds if feed.signal.kind == "tag"}
+        self.tag_reads = [(place, feed.signal.name, feed) for place, feed in enumerate(self.tags.values())]
+        self.tag_signals = self.of_kind("tag")
         samples = [feed for feed in feeds if feed.signal.kind == "sample"]
         self.joins_sample = self.kind != "sample" and bool(self.of_kind("sample"))
+        self.joins = bool(self.tags) or self.joins_sample
         strict = frozenset(name for feed in samples if feed.required for name in feed.sources)
         self.sample_anchors = strict or self.of_kind("sample") & needed or self.of_kind("sample")
         """An analysis with any of these replaces the one that the model holds."""

@@ -1,0 +1,66 @@
+"""Line protocol, built a column at a time."""
+
+import re
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import orjson
+
+from softsense.columns import Columns, factorise, groups, size_of
+
+TAGS = ("alarm", "asset", "model", "output", "revision")
+_LONGEST_TEXT = 4000
+_INEXPRESSIBLE = re.compile(r"[\\\x00-\x1f\x7f\u2028\u2029]")
+
+
+@lru_cache(maxsize=65_536)
+def _name(text: str, special: str = ", =") -> bytes:
+    """Backslashes and control characters cannot be written in a name, so they are percent-encoded."""
+    text = _INEXPRESSIBLE.sub(lambda found: f"%{ord(found[0]):02X}", text)
+    return re.sub(f"[{special}]", r"\\\g<0>", text).encode(errors="replace")
+
+
+def _string(text: Any) -> bytes:
+    one_line = re.sub(r"[\r\n]", " ", str(text)[:_LONGEST_TEXT])
+    return b'"%b"' % re.sub(r'["\\]', r"\\\g<0>", one_line).encode(errors="replace")
+
+
+def _numbers(column: np.ndarray) -> list[bytes]:
+    return orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
+
+
+def lines(measurement: str, columns: Columns) -> bytes:
+    """One line a row. Every number is a float, a blank field is left out, and so is a row with no field."""
+    size = size_of(columns)
+    keys = [name for name in TAGS if name in columns]
+    keys += [name for name in columns if name not in TAGS and name != "time"]
+    cells: list[np.ndarray] = []
+    filled = np.empty((size, len(keys)), dtype=bool)
+    for place, name in enumerate(keys):
+        column = columns[name]
+        if column.dtype == object:
+            words, codes = factorise(column)
+            spelt = [(_name(word) if name in TAGS else _string(word)) if word else b"" for word in words]
+            cells.append(np.array(spelt, dtype=object)[codes])
+            filled[:, place] = np.array([bool(word) for word in spelt])[codes]
+        else:
+            cells.append(column.astype(np.float64, copy=False))
+            filled[:, place] = np.isfinite(cells[-1])
+
+    parts: list[tuple[Any, Any]] = [(None, slice(None))]
+    if not (filled == filled[:1]).all():
+        patterns = np.packbits(filled, axis=1)
+        parts = list(groups(patterns.view(f"V{patterns.shape[1]}").ravel()))
+    text = []
+    for _, rows in parts if size else ():
+        used = np.flatnonzero(filled[rows][0]).tolist()
+        slots = [(keys[place] in TAGS, _name(keys[place]).replace(b"%", b"%%") + b"=%b") for place in used]
+        if fields := b",".join(slot for is_tag, slot in slots if not is_tag):
+            tags = b"".join(b"," + slot for is_tag, slot in slots if is_tag)
+            line = _name(measurement, ", ").replace(b"%", b"%%") + tags + b" " + fields + b" %b\n"
+            chosen = [*(cells[place][rows] for place in used), columns["time"][rows]]
+            values = [column.tolist() if column.dtype == object else _numbers(column) for column in chosen]
+            text.append(line * len(values[0]) % tuple(chain.from_iterable(zip(*values, strict=True))))
+    return b"".join(text)

@@ -1,0 +1,1 @@
+"""The running service: it joins the adapters to the engine."""

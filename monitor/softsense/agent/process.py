@@ -1,0 +1,35 @@
+"""What belongs to the agent's process as a whole: threads, signals and the way out."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from softsense.agent.logs import start_logging
+
+if TYPE_CHECKING:
+    from softsense.agent.service import Agent
+
+
+def prepare_process(level: int = logging.INFO) -> None:
+    """Call it before numpy is imported."""
+    # The matrices are small: more threads would only spin.
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    start_logging(level)
+
+
+def run_until_signalled(agent: "Agent", afterwards: Callable[[], None] = lambda: None) -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: setattr(agent, "stopping", True))
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, lambda *_: setattr(agent, "reload_asked", True))
+    try:
+        agent.run()
+    finally:
+        afterwards()
+    # All is durable, and a write to a server that never answers must not hold up the exit.
+    sys.stdout.flush()
+    os._exit(0)

@@ -1,0 +1,114 @@
+"""A configuration, with all that can be built from it before anything is opened."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from softsense.adapters.decode import Decoder
+from softsense.adapters.mqtt.filters import disjoint
+from softsense.adapters.notify import open_channel
+from softsense.config import ModelSettings, load_config
+from softsense.config.loading import anchored_settings, where
+from softsense.contract import Plugin
+from softsense.discovery import create_plugin, plugin_class
+from softsense.engine.alarms import AlarmBoard
+from softsense.engine.crew import Assignment, Crews
+from softsense.engine.engine import Engine
+from softsense.engine.ledger import Ledger
+from softsense.engine.watching import RawSignals, describe, raw_signal_models
+from softsense.errors import SoftsenseError
+from softsense.signals import Signal
+from softsense.signals.vocabulary import Vocabulary
+
+
+class Setup:
+    """Raises `SoftsenseError` for any fault in the configuration or the files that it names."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self.versions = {self.path: version_of(self.path)}
+        """The files read, each with what shows a change in it."""
+        self.config = config = load_config(path)
+        if str(self.path.parent) not in sys.path:
+            sys.path.append(str(self.path.parent))  # for a plugin kept beside the configuration
+        assignments: dict[str, Assignment] = {}
+        for place, model in enumerate(config.model):
+            try:
+                assignment = self._assign(model)
+                Crews([assignment])
+            except SoftsenseError as error:
+                quoted = str(error).split("'")[1:2]
+                raise SoftsenseError(
+                    f"{where(path, ('model', place, 'settings', *quoted))}: {error}"
+                ) from None
+            assignments.setdefault(model.name, assignment).by_asset.update(assignment.by_asset)
+        self._assignments = list(assignments.values())
+        self._assignments += raw_signal_models(Crews(self._assignments), config.alarm)
+        try:
+            self.crews = self.engine().crews
+            self.signals = _wanted(self.crews)
+            self.decoder()
+            for setting in config.notify:
+                open_channel(setting)
+        except SoftsenseError as error:
+            raise SoftsenseError(f"{path}: {error}") from None
+        self.filters = disjoint([name for source in config.source for name in source.filters])
+
+    def _assign(self, model: ModelSettings) -> Assignment:
+        kind = plugin_class(model.plugin)
+        built: dict[str, Plugin] = {}
+
+        def build(extra: dict[str, Any]) -> Plugin:
+            if repr(extra) not in built:
+                settings = anchored_settings(kind, model.settings | extra, self.path.parent)
+                plugin = built[repr(extra)] = create_plugin(model.plugin, settings)
+                self.versions |= {file: version_of(file) for file in plugin.files()}
+            return built[repr(extra)]
+
+        named = model.assets or model.asset_settings
+        by_asset = {asset: build(model.asset_settings.get(asset, {})) for asset in named}
+        return Assignment(model.name, None if model.assets else build({}), by_asset, model.learn)
+
+    def engine(self) -> Engine:
+        """A new engine, which knows nothing yet."""
+        crews = Crews(self._assignments)
+        for model in crews.models:
+            model.watches_only = isinstance(model.plugin, RawSignals)
+        alarms = AlarmBoard(list(describe(crews)), self.config.alarm, [s.name for s in self.config.source])
+        return Engine(crews, self.ledger(crews), alarms)
+
+    def ledger(self, crews: Crews) -> Ledger:
+        limits = self.config.limits
+        return Ledger(crews, limits.memory, limits.settle, limits.max_assets)
+
+    def decoder(self) -> Decoder:
+        return Decoder(self.config.source, Vocabulary(self.signals))
+
+
+def version_of(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def _wanted(crews: Crews) -> list[Signal]:
+    labels = {name: signal for model in crews.models for name, signal in model.wiring.labels.items()}
+    inputs: dict[str, Signal] = {}
+    for model in crews.models:
+        for name, signal in model.wiring.signals.items():
+            known = inputs.setdefault(name, signal)
+            if known.text != signal.text or (known.unit and signal.unit and known.unit != signal.unit):
+                raise SoftsenseError(
+                    f"Two models read {name!r} differently ({_form(known)} and {_form(signal)}). "
+                    "Give both the same unit."
+                )
+            aliases = tuple(dict.fromkeys(known.aliases + signal.aliases))
+            inputs[name] = replace(known, unit=known.unit or signal.unit, aliases=aliases)
+    return list((labels | inputs).values())
+
+
+def _form(signal: Signal) -> str:
+    return "text" if signal.text else signal.unit or "a number"

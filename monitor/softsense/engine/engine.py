@@ -1,0 +1,157 @@
+"""Takes readings through the ledger, the models and the alarms."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from softsense.columns import KEYS, Columns, concatenate, take
+from softsense.engine.alarms import AlarmBoard, AlarmChange
+from softsense.engine.book import Lesson
+from softsense.engine.crew import Crews
+from softsense.engine.jobs import Job, columns_of, field_of
+from softsense.engine.ledger import Ledger
+from softsense.engine.model import Model
+from softsense.engine.summaries import Summaries, split_revisions, summary_rows
+from softsense.learning.site import Label
+from softsense.records import Reading, Result
+
+HEALTH = "model_health"
+_MOST_ROWS_AT_ONCE = 10_000
+_DOUBTFUL = ("held", "impossible")
+
+
+@dataclass
+class Outcome:
+    results: list[Result] = field(default_factory=list)
+    alarms: list[AlarmChange] = field(default_factory=list)
+    refused: list[tuple[Reading, str]] = field(default_factory=list)
+    notes: list[tuple[str, str]] = field(default_factory=list)
+    """For the log: the kind of event, and its description."""
+
+
+class Engine:
+    def __init__(self, crews: Crews, ledger: Ledger, alarms: AlarmBoard) -> None:
+        self.crews = crews
+        self.ledger = ledger
+        self.alarms = alarms
+        self.summaries = Summaries()
+
+    def process(self, readings: Sequence[Reading], elapsed: float = 0.0) -> Outcome:
+        """Take readings in order of arrival; then let `elapsed` seconds of listening pass."""
+        clock = self.ledger.desk.clock
+        steps, refused = self.ledger.admit(readings, elapsed)
+        outcome = Outcome(refused=refused)
+        for step in steps:
+            for model, jobs in step.jobs.items():
+                for start in range(0, len(jobs), _MOST_ROWS_AT_ONCE):
+                    self._answer(model, jobs[start : start + _MOST_ROWS_AT_ONCE], clock, outcome)
+            for lesson in step.lessons:
+                self._learn(lesson, outcome)
+        if elapsed:
+            self._publish(self.summaries.flush(clock + elapsed), outcome)
+        return outcome
+
+    def _answer(self, model: Model, jobs: list[Job], clock: float, outcome: Outcome) -> None:
+        joined = columns_of(jobs, model.wiring)
+        failures = model.failures
+        answers, rows = model.evaluate(joined, len(jobs))
+        revisions = field_of(jobs, "revision", np.int64)
+        if model.spec.outputs:
+            columns = {key: joined[key] for key in KEYS if key in joined} | answers
+            context = rows.columns | {"received": field_of(jobs, "received", np.int64)}
+            results = split_revisions(Result(model.name, columns, model.name, context), revisions)
+            backfill = field_of(jobs, "historical", bool)[revisions == 0]
+            if backfill.any():
+                first = results.pop(0)
+                results += [
+                    Result(model.name, take(first.columns, backfill)),
+                    Result(
+                        model.name, take(first.columns, ~backfill), model.name, take(first.context, ~backfill)
+                    ),
+                ]
+            self._publish(results, outcome, stored=not model.watches_only)
+        if model.spec.summary_outputs and not revisions.all():
+            fresh = summary_rows(rows, answers).take(revisions == 0)
+            self._publish(self.summaries.add(model, fresh, clock, jobs[-1].historical), outcome)
+        if model.failures != failures:
+            outcome.notes.append((f"{model.name} failed", f"{model.name}: {model.last_failure}"))
+
+    def _publish(self, results: list[Result], outcome: Outcome, stored: bool = True) -> None:
+        for result in results:
+            if result.model and result.size:
+                outcome.alarms += self.alarms.observe(result)
+            if stored and result.size:
+                outcome.results.append(result)
+
+    def _learn(self, lesson: Lesson, outcome: Outcome) -> None:
+        model, job = lesson.model, lesson.job
+        where = f"{model.name}, {job.asset}" + (f", sample {job.sample}" if job.sample else "")
+        joined = columns_of([job], model.wiring)
+        rows, verdicts = model.frame(joined, 1)
+        if lesson.predicted_at is None or verdicts.refused is not None:
+            why = "its inputs have not arrived" if lesson.predicted_at is None else verdicts.quality[0]
+            outcome.notes.append(("unpaired", f"{where}: a laboratory result is not learnt yet: {why}"))
+            return
+        if model.set_aside:
+            return
+        label = Label(
+            job.asset,
+            job.time,
+            job.time,
+            lesson.predicted_at,
+            lesson.now,
+            rows,
+            model.label_values(joined, 1),
+        )
+        try:
+            with model.calling_plugin():
+                reports = model.site.learn(label)
+        except (Exception, SystemExit) as error:
+            outcome.notes.append((f"{model.name} failed", f"{where}: {model.failed(error)}"))
+            return
+        if not reports:
+            return
+        keys: dict[str, Any] = {"asset": job.asset, "time": job.time, "model": model.name}
+        keys |= {"sample": job.sample} if job.sample else {}
+        points = concatenate([_row(keys | report) for report in reports])
+        outcome.results += split_revisions(Result(HEALTH, points), np.full(len(reports), job.revision))
+        for report in reports:
+            if report["status"] in _DOUBTFUL:
+                said = f"{report['output']} = {report.get('measured')} is set aside as {report['status']}"
+                outcome.notes.append(("doubtful label", f"{where}: {said}"))
+        if not job.historical and any("drifting" in report for report in reports):
+            drifting = [str(report["output"]) for report in reports if report.get("drifting")]
+            message = f"{', '.join(drifting)} strayed from the laboratory." if drifting else ""
+            outcome.alarms += self.alarms.condition(
+                job.asset, "model_drift", bool(drifting), job.received, message, "low", model=model.name
+            )
+
+    def changes(self) -> Iterator[tuple[str, str, str, Any]]:
+        """Learnt state and open summaries that changed since the last call, by kind, model and asset."""
+        for model in self.crews.models:
+            for asset, state in model.site.changes().items():
+                yield "learning", model.name, asset, state
+        for (name, asset), summary in self.summaries.changes().items():
+            yield "summary", name, asset, summary
+
+    def restore(self, kind: str, name: str, asset: str, state: Any) -> None:
+        """Take back one thing that `changes` gave, if its model still serves the asset."""
+        model = self.crews.find(asset, name)
+        if model is None or model.set_aside:
+            return
+        with model.calling_plugin():
+            if kind == "learning" and model.labels:
+                model.site.restore(asset, state)
+            elif kind == "summary":
+                self.summaries.restore(model, asset, state)
+
+
+def _row(fields: dict[str, Any]) -> Columns:
+    return {
+        name: np.array(
+            [value], object if isinstance(value, str) else np.int64 if name == "time" else np.float64
+        )
+        for name, value in fields.items()
+    }
