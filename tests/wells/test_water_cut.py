@@ -185,3 +185,10 @@ def test_bad_settings_are_named(settings, message):
 def test_viscosities_have_no_default():
     with pytest.raises(SoftsenseError, match="oil_viscosity"):
         softsense.predict("water_cut", {name: [value] for name, value in SAND.items()})
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"rw": 0.05, "oil_volume_factor": 1.2, "perforations": [[0, 5000]]}]
+)
+def test_it_keeps_the_contract(settings):
+    softsense.check_plugin("water_cut", **FLUIDS, **settings)
