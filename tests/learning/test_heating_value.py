@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 import softsense
 from softsense.engine.table import TableRun
+from softsense.learning.site import Label, SiteLearning
+from softsense.packing import pack, unpack
 from softsense_plugins.heating_value import HeatingValue
 from support.command import softsense as command
 from support.data import data_file
@@ -116,6 +118,27 @@ def test_mistyped_labels_cost_the_sound_rows_little(plant):
         for labels in (measured, typed)
     )
     assert spoilt < 1.1 * clean
+
+
+def test_a_restart_after_every_label_of_the_plant_leaves_the_same_state(plant):
+    plugin = HeatingValue()
+    rows = TableRun(plugin).frame(plant)[0]
+
+    def final_state(restart):
+        site = SiteLearning(plugin, plugin.outputs, plugin.outputs[:2])
+        for count in range(rows.size):
+            site.learn(
+                Label(
+                    "u", count, count, count, count, rows.take([count]), {"net_cv": plant["net_cv"][[count]]}
+                )
+            )
+            stored = pack(site.changes()["u"])
+            if restart:
+                site = SiteLearning(plugin, plugin.outputs, plugin.outputs[:2])
+                site.restore("u", unpack(stored))
+        return stored
+
+    assert final_state(restart=True) == final_state(restart=False)
 
 
 def test_the_shipped_model_is_what_train_makes_and_holds_on_unseen_counties(tmp_path):

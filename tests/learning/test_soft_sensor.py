@@ -63,6 +63,11 @@ def test_a_model_file_brings_its_lags_with_it(tmp_path):
     assert found["grade"][2:] == pytest.approx(table["grade"][2:], abs=0.1)
 
 
+@pytest.mark.parametrize("learner", ["linear", "rbf"])
+def test_it_keeps_the_contract(learner):
+    softsense.check_plugin(SoftSensor(target="y", inputs=["a", "b"], learner=learner))
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

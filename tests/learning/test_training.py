@@ -123,6 +123,13 @@ def test_a_bound_is_not_taken_for_a_value():
     )
 
 
+def test_inputs_default_to_the_columns_that_are_nothing_else():
+    table(40, c=lambda c: c["y"] + 1, lab=lambda c: c["y"], y=lambda c: None)
+    maps = ("--map", "y=lab", "--map", "c=", "--group", "site")
+    model = trained("soft_sensor", "--set", "target=y", "--learner", "linear", *maps)
+    assert model["fits"][0]["features"] == ["a", "b"]
+
+
 def test_conformal_rank():
     assert conformal_quantile(np.arange(1.0, 20)) == 18
     assert conformal_quantile(np.arange(1.0, 5)) > 4

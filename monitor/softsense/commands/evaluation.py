@@ -52,14 +52,15 @@ def evaluation(
         and study.plugin.trained.record.get("data", {}).get("sha256") == study.checksum
     ):
         sections.append(("", "Its model was trained on this very file, so go by the held-out figures.\n"))
+    only_the_file = study.plugin.model is not None and not (group or learner)
     try:
-        outcome = study.compare(learner, thorough=True)
+        outcome = study.compare(learner, thorough=not only_the_file)
     except SoftsenseError as error:
         if not current or group:
             raise
         return [*sections, ("", f"Learners are not compared. {error}")], current, {}
     model = study.plugin.trained if study.plugin.model_path else study.model(outcome)
-    plotted = current if study.plugin.model and not (group or learner) else [*current, *outcome.chosen]
+    plotted = current if only_the_file else [*current, *outcome.chosen]
     return [*sections, *study.sections(outcome), *study.advice(model)], plotted, outcome.curves
 
 

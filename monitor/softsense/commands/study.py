@@ -4,13 +4,16 @@ import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import sklearn  # noqa: F401  (loads OpenMP, which `threadpool_limits` can limit only once it is loaded)
 from rich.console import Console
 from rich.progress import Progress as ProgressBar
+from threadpoolctl import threadpool_limits
 
 from softsense.adapters.files.options import ReadOptions
 from softsense.adapters.files.table import FAULT, Table
@@ -75,6 +78,9 @@ class Study:
         timed = group is not None and fold(group) in ("time", fold(overview.sources.get("time", "time")))
         plugin = _for_training(name, settings, _numeric_columns(overview, group), keep_model)
         run = training_run(plugin)
+        # `--map COLUMN=` may have kept a column from becoming an input, and then names no signal.
+        left_out = set(overview.headers) - {signal.name for signal in run.signals} - set(KEYS)
+        read = replace(read, map={s: to for s, to in read.map.items() if to.column or s not in left_out})
         table = Table(path, run.signals, read, [group] if group and not timed else [])
         targets = [target.name for target in targets_of(plugin)]
         if not any(
@@ -100,7 +106,8 @@ class Study:
         try:
             tasks, notes = find_tasks(self.dataset.examples)
             folds = choose_folds(self.dataset, tasks, self.columns, self._group)
-            with _progress() as progress:
+            # The matrices are small: threads would only spin, and make the fit depend on the machine.
+            with threadpool_limits(1), _progress() as progress:
                 outcome = training.compare(tasks, folds, name, learner is None, thorough, progress)
         except SoftsenseError as error:
             raise SoftsenseError(f"{self.path}: {error} {self.passed_over}".rstrip()) from error

@@ -65,7 +65,7 @@ def compare(
             skipped.append(BOOSTING)
         learners = {n: kind for n, kind in learners.items() if n == learner or (rivals and n not in skipped)}
         if skipped:
-            outcome.notes.append(f"`softsense evaluate` and `--learner auto` also try {', '.join(skipped)}.")
+            outcome.notes.append(f"Not tried, for speed: {', '.join(skipped)}. `--learner auto` tries all.")
     baselines = {name: kind for name, kind in baselines.items() if name not in learners}
     steps = len(tasks) * ((len(learners) + len(baselines)) * (int(folds.fold.max()) + 1) + 1)
     done = 0

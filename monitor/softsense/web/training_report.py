@@ -92,7 +92,8 @@ def _reliability(comparison: Comparison) -> Any:
 
 def _widths(curve: Mapping[str, Floats]) -> Any:
     figure = _panels(
-        ("Left out, as fitted", "width", "mean absolute error"), ("", "width", "mean squared error")
+        ("On rows left out, in the units of the fit", "width", "mean absolute error"),
+        ("", "width", "mean squared error"),
     )
     for column, error in enumerate(("mae", "mse"), 1):
         figure.add_scatter(x=curve["width"], y=curve[error], line={"color": _INK}, row=1, col=column)

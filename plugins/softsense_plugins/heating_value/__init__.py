@@ -8,10 +8,8 @@ from numpy.typing import NDArray
 
 from softsense.columns import Columns, Floats, texts
 from softsense.contract import Input, Output, Rows
-from softsense.learning.learner import Learner
 from softsense.learning.trainable import Trainable, Variant
 from softsense.signals.coal_report import AIR_DRIED, AS_RECEIVED, LATENT_HEAT
-from softsense_plugins.learners.median_rbf import MedianRBF
 from softsense_plugins.physics.coal import combustible_share, latent_heat
 
 TARGETS = ("gross_cv", "net_cv")
@@ -42,9 +40,6 @@ class HeatingValue(Trainable):
         Output("net_cv", "MJ/kg", "Net (lower) heating value", interval=True),
         Output("basis", "", "The basis of the analysis, and so of the answer", text=True),
     )
-
-    def learners(self) -> dict[str, Learner]:
-        return {"median_rbf": Learner(MedianRBF)} | super().learners()
 
     def variants(self) -> tuple[Variant, ...]:
         # Moisture tells the rank, but only on the basis that the model was trained on.
