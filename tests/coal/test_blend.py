@@ -5,12 +5,12 @@ import numpy as np
 import polars as pl
 import pytest
 from pytest import approx
-from support.command import softsense as command
 
 from softsense import SoftsenseError
 from softsense.adapters.files.table import Table
 from softsense_plugins.blending.cheapest import Limit, cheapest
 from softsense_plugins.blending.stock import Models, Stock
+from support.command import softsense as command
 
 # Synthetic coals.
 COALS = """coal,share,price,moisture,ash,volatile_matter,sulfur,net_cv,sio2,al2o3,fe2o3,cao,mgo,max_share

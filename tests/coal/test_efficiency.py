@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from support.command import softsense as command
-from support.data import data_file
 
 import softsense
 from softsense_plugins.boiler_efficiency import BoilerEfficiency
 from softsense_plugins.physics.gases import enthalpies
 from softsense_plugins.physics.heat_loss import Boiler, Coal, HeatBalance, Operation
+from support.command import softsense as command
+from support.data import data_file
 
 NAMES = "carbon hydrogen oxygen nitrogen sulfur ash moisture gross_cv flue_o2 flue_co flue_temp air_temp"
 NAMES += " humidity fly_ash_carbon bottom_ash_carbon"

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from support.command import softsense as command
-from support.data import data_file
 
 import softsense
 from softsense import Rows
 from softsense_plugins.coal_elements import CoalElements
 from softsense_plugins.physics import coal
+from support.command import softsense as command
+from support.data import data_file
 
 ELEMENTS = ["carbon", "hydrogen", "nitrogen", "oxygen"]
 PROXIMATE = ["moisture", "ash", "volatile_matter"]

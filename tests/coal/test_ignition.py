@@ -1,9 +1,9 @@
 import numpy as np
 import polars as pl
 import pytest
-from support.command import softsense as command
 
 from softsense import SoftsenseError
+from support.command import softsense as command
 
 LEAN = {"Mad": 2, "Aad": 25, "Vad": 12}
 

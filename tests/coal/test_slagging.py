@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from support.command import softsense as command
 
 import softsense
+from support.command import softsense as command
 
 OXIDES = ("sio2", "al2o3", "fe2o3", "cao", "mgo", "na2o", "k2o", "tio2")
 ASH = dict(zip(OXIDES, (50, 25, 12, 5, 1.5, 0.8, 1.7, 1), strict=True))

@@ -66,7 +66,13 @@ class BoilerEfficiency(Settings):
         required = ("moisture", "ash", *(("volatile_matter",) if short else ("carbon", "hydrogen")))
         optional = ("sulfur", "net_cv", "gross_cv", *(() if short else ("nitrogen", "oxygen")))
         return tuple(
-            Input(name, optional=name in optional, hold=self.coal_hold, delay=self.bunker_delay)
+            Input(
+                name,
+                optional=name in optional,
+                hold=self.coal_hold,
+                delay=self.bunker_delay,
+                measured=name == "gross_cv",
+            )
             for name in required + optional
         )
 

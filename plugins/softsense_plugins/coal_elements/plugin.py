@@ -7,10 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from softsense import Columns, Floats, Input, Output, Rows
-from softsense.learning.learner import Learner
 from softsense.learning.trainable import Trainable, Variant
 from softsense.signals.coal_report import AS_RECEIVED
-from softsense_plugins.learners.median_rbf import MedianRBF
 from softsense_plugins.physics import coal
 
 ELEMENTS = ("carbon", "hydrogen", "nitrogen", "oxygen")
@@ -18,10 +16,11 @@ _LEAST = 0.05
 """No element of a coal is below this, in % dry ash-free."""
 _MOST_UNMEASURED_SULFUR = 8.0
 _FEATURES = {
-    "with sulfur and heating value": ("sulfur", "gross_cv"),
+    "with sulfur and heating value": ("bed_moisture", "sulfur", "gross_cv"),
     "with heating value": ("bed_moisture", "gross_cv"),
     "with sulfur": ("bed_moisture", "sulfur"),
     "proximate": ("bed_moisture",),
+    "dry, with sulfur and heating value": ("sulfur", "gross_cv"),
     "dry": (),
 }
 
@@ -51,9 +50,6 @@ class CoalElements(Trainable):
         Output("basis", description="as received; or air dried or dry, without total moisture", text=True),
     )
 
-    def learners(self) -> dict[str, Learner]:
-        return {"median_rbf": Learner(MedianRBF)} | super().learners()
-
     def variants(self) -> tuple[Variant, ...]:
         return tuple(Variant(("volatile", "ash", *more), ELEMENTS, name) for name, more in _FEATURES.items())
 
@@ -68,8 +64,8 @@ class CoalElements(Trainable):
             "volatile": rows["volatile_matter"] / share,
             "ash": ash / (1 - moisture / 100),
             # Moisture is the best sign of rank, and a dried sample has lost it.
-            "bed_moisture": np.where(moisture > 0, np.log1p(moisture / (1 - ash / 100)), np.nan),
-            "sulfur": rows["sulfur"] / share,
+            "bed_moisture": np.where(moisture > 0, np.log(2 + moisture / (1 - ash / 100)), np.nan),
+            "sulfur": np.log(0.5 + rows["sulfur"] / share),
             "gross_cv": gross / share,
         }
 

@@ -2,10 +2,15 @@
 
 import numpy as np
 
-from softsense import Floats
+from softsense import Floats, SoftsenseError
 from softsense_plugins.slagging.softening import logistic
 
 CLASSES = ("slight", "medium", "severe")
+_SYNONYMS = {
+    "slight": ("slight", "none", "light", "low", "轻微"),
+    "medium": ("medium", "moderate", "中等"),
+    "severe": ("severe", "heavy", "high", "严重"),
+}
 
 _SHIFTS = np.arange(-300.0, 301.0, 5.0)
 _PRIOR = -0.5 * (_SHIFTS / 60) ** 2
@@ -15,6 +20,13 @@ _JUDGEMENT = 20.0
 _SLIPS = 0.05
 _MEMORY = 0.99
 """Old observations fade, since a furnace changes with each overhaul."""
+
+
+def _level(seen: str) -> int:
+    for level, name in enumerate(CLASSES):
+        if seen.strip().lower() in _SYNONYMS[name]:
+            return level
+    raise SoftsenseError(f"An observed slagging_class is {seen!r}; write one of {', '.join(CLASSES)}.")
 
 
 def no_evidence() -> Floats:
@@ -28,7 +40,7 @@ def observe(
     severe, not_slight = (
         logistic((limit + _SHIFTS - softening) / np.hypot(scale, _JUDGEMENT)) for limit in limits
     )
-    chance = (1 - not_slight, not_slight - severe, severe)[CLASSES.index(seen)]
+    chance = (1 - not_slight, not_slight - severe, severe)[_level(seen)]
     return _MEMORY * evidence + np.log((1 - _SLIPS) * chance + _SLIPS / len(CLASSES))
 
 

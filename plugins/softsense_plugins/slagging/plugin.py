@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, PrivateAttr
 
-from softsense import Alarm, Columns, Floats, Input, Output, Rows, SoftsenseError, Spec, Texts
+from softsense import Alarm, Columns, Floats, Input, Output, Rows, Spec, Texts
 from softsense.columns import GOOD, classify, present
 from softsense.contract import Z90
 from softsense.learning.trainable import Trainable, Variant
@@ -213,9 +213,7 @@ class Slagging(Trainable):
         softening = self._softening(rows)[0]
         temperatures = softening.quantile(0.5)
         for row in np.flatnonzero(present(labels["slagging_class"])):
-            seen = labels["slagging_class"][row].strip().lower()
-            if seen not in CLASSES:
-                raise SoftsenseError(f"Observed slagging_class {seen!r} is none of {', '.join(CLASSES)}.")
+            seen = labels["slagging_class"][row]
             self._evidence = experience.observe(
                 self._evidence, seen, temperatures[row], softening.scale[row], self.softening_limits
             )
