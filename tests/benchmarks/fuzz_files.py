@@ -32,8 +32,10 @@ LAS = (
     "~C\nDEPT.F :\nGR.GAPI :\nTIME.S :\n~A\n"
 )
 TEXTS = {
-    "csv": 'Title\n,,Dry basis\nsample,date,Ash (%),ST,basis\n,,%,°C,\nA,2027-01-04 08:00:00,1.5,>1500,ar\n"B,1",,n/a,1,db\n',
-    "semicolons": "机组;Date;Time;全水;Aad\n5号;13/01/2027;8:30;1,5;1.234,5\n6号;04/01/2027;9:00;(2,5);3 %\nTotal;;;1;2\n",
+    "csv": "Title\n,,Dry basis\nsample,date,Ash (%),ST,basis\n"
+    ',,%,°C,\nA,2027-01-04 08:00:00,1.5,>1500,ar\n"B,1",,n/a,1,db\n',
+    "semicolons": "机组;Date;Time;全水;Aad\n5号;13/01/2027;8:30;1,5;1.234,5\n"
+    "6号;04/01/2027;9:00;(2,5);3 %\nTotal;;;1;2\n",
     "json lines": '{"time": 1700000000, "ash": 1.5, "a": {"b": [1]}}\n{"ash": "2,5", "layer": null}\n',
     "json": '[{"depth": 1, "GR": 50},\n {"depth": 2, "well": "x"}]',
     "las": LAS.format("NO", "SPACE") + "1.0 50 0\n2.0-999.25 1\n3.0 7.1101.2\n",
@@ -104,7 +106,7 @@ def main(seconds=60.0, seed=0.0):
     with tempfile.TemporaryDirectory() as folder:
         path, end = Path(folder, "file"), time.monotonic() + seconds
         while time.monotonic() < end:
-            kind = rng.choice([*TEXTS, "xlsx"])
+            kind = "xlsx" if rng.random() < 0.02 else rng.choice(list(TEXTS))  # a workbook starts a process
             data = damaged_workbook(parts, rng) if kind == "xlsx" else damage(TEXTS[kind].encode(), rng)
             path.write_bytes(data)
             faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)

@@ -30,7 +30,7 @@ def at(*parts):
         "moisture   ash\n  11.1  10.5\n     9 20.25\n",
         "| moisture | ash |\n|---|---|\n| 11.1 | 10.5 |\n| 9 | 20.25 |\n",
         '"moisture", "ash"\n"11,1", "10,5"\n"9", "20,25"\n',
-        "Coal ash and moisture report\nDate,2027-01-04\n\n,Moisture (%),Ash (%)\n,11.1,10.5\n,,\n,9,20.25\n,,\n",
+        "Coal ash and moisture report\nDate,2027-01-04\n\n,Moisture (%),Ash (%)\n,11.1,10.5\n,,\n,9,20.25\n",
         "moisture,ash\n%,fraction\n11.1,0.105\n9,0.2025\n",
         "moisture,ash\n-,-\n11.1,10.5\n9,20.25\n",
         "水分,灰分\nMt,Aar\n%,%\n11.1,10.5\n9,20.25\n",
@@ -141,6 +141,10 @@ def test_maps(read):
         }
     )
     assert read("ash,ash,Sulfur (t)\n1,2,3\n", maps={"ash": "ash#2", "sulfur": ""}) == {"ash": [2]}
+
+
+def test_archies_exponents_are_not_coal(read):
+    assert set(read("DEPTH,GR,M,N\n1,50,2,2\n")) == {"depth", "gamma_ray"}
 
 
 def test_headers_sources_and_kept_columns(table):

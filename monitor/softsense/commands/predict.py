@@ -30,7 +30,7 @@ def predict(
     output: Annotated[
         Path | None,
         typer.Option(
-            "-o", "--output", metavar="FILE", help="CSV, or LAS by its suffix. {name} is the input's."
+            "-o", "--output", metavar="FILE", help="A CSV or .las file, or a folder. {name} is the input's."
         ),
     ] = None,
     settings: Settings = None,
@@ -55,6 +55,8 @@ def predict(
     worker = Worker(plugin, parse_settings(settings, model), learn, summarise=bool(zones or report))
     if not worker.run.spec.summary_outputs and zones:
         raise SoftsenseError(f"{plugin} has no zones; leave out --zones.")
+    if output and output.is_dir():
+        output /= f"{_NAME}.csv"
     kept = tuple(dict.fromkeys(keep or ()))
     work = [
         Job(path, read, _named(output, path), _named(zones, path), _named(report, path), kept, explain)

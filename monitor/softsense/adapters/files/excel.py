@@ -1,14 +1,15 @@
 """Workbooks: xlsx, xlsm, xlsb, xls and ods."""
 
 import io
+import subprocess
+import sys
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-import fastexcel
-import numpy as np
-import polars as pl
+import msgspec
 
 from softsense.adapters.files.grid import Block, Grid
 from softsense.adapters.files.layout import Head, Namer
@@ -16,27 +17,23 @@ from softsense.adapters.files.xlsx import Looks, read_looks
 from softsense.errors import SoftsenseError
 
 LARGEST_UNPACKED = 2**29
+_SECONDS = 300
 _BLOCK_ROWS = 10_000
+
+Cells = dict[int, list[str]]
+"""A sheet's columns, by their numbers from 0."""
 
 
 def read_workbook(path: Path, namer: Namer) -> list[Grid]:
     """The visible sheets that hold a table."""
     _check_size(path.stat().st_size)
     content = path.read_bytes()
-    try:
-        sheets = list(_sheets(content))
-    except (SoftsenseError, KeyboardInterrupt):
-        raise
-    except BaseException as error:  # a damaged file can also make the Rust reader panic
-        cause = " ".join(str(error).partition("\nContext")[0].split())[:200]
-        raise SoftsenseError(
-            f"It is not a workbook that can be read ({cause}); save it again as xlsx, without a password."
-        ) from None
+    looks = _looks(content) if content.startswith(b"PK") else {}
     grids = []
-    for name, frame, looks in sheets:
-        if head := Head.find(next(_blocks(frame)), namer):
-            shown = _as_shown(frame, looks, head.lines[head.place])
-            grids.append(head.grid(partial(_blocks, shown), namer, name))
+    for name, cells in _sheets(content).items():
+        if head := Head.find(next(_blocks(cells)), namer):
+            _show(cells, looks.get(name, Looks()), head.lines[head.place])
+            grids.append(head.grid(partial(_blocks, cells), namer, name))
     if not grids:
         raise SoftsenseError("No sheet has a header; the first row of the table must name its columns.")
     return grids
@@ -47,40 +44,49 @@ def _check_size(size: int) -> None:
         raise SoftsenseError(f"It unpacks to more than {LARGEST_UNPACKED >> 20} MB; save it as CSV.")
 
 
-def _sheets(content: bytes) -> Iterator[tuple[str, pl.DataFrame, Looks]]:
-    """Each sheet as text, with its columns named by their numbers."""
-    looks = {}
-    if content.startswith(b"PK"):
+def _damaged(cause: str) -> SoftsenseError:
+    cause = cause.partition("\n")[0][:200]
+    return SoftsenseError(
+        f"It is not a workbook that can be read ({cause}); save it again as xlsx, without a password."
+    )
+
+
+def _looks(content: bytes) -> dict[str, Looks]:
+    try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             _check_size(sum(member.file_size for member in archive.infolist()))
-            looks = read_looks(archive)
-    book = fastexcel.read_excel(content)
-    for name in book.sheet_names:
-        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-        if sheet.visible == "visible" and sheet.height and sheet.width:
-            frame = sheet.to_polars()
-            frame.columns = [str(column.absolute_index) for column in sheet.selected_columns]
-            yield name, frame, looks.get(name, Looks())
+            return read_looks(archive)
+    except SoftsenseError:
+        raise
+    except Exception as error:  # zipfile, zlib and the XML parser each have many of their own
+        raise _damaged(str(error)) from None
 
 
-def _as_shown(frame: pl.DataFrame, looks: Looks, first_row: int) -> pl.DataFrame:
+def _sheets(content: bytes) -> dict[str, Cells]:
+    script = [sys.executable, "-P", str(Path(__file__).with_name("workbook_cells.py"))]
+    try:
+        done = subprocess.run(script, input=content, capture_output=True, timeout=_SECONDS, check=False)
+    except subprocess.TimeoutExpired:
+        raise _damaged(f"it is not loaded after {_SECONDS} s") from None
+    if done.returncode:
+        said = done.stderr.decode(errors="replace")
+        raise _damaged(said if done.returncode == 1 and "Traceback" not in said else "its reader crashed")
+    return msgspec.msgpack.decode(done.stdout, type=dict[str, Cells])
+
+
+def _show(cells: Cells, looks: Looks, first_row: int) -> None:
     """Write out what the user sees below the header: percentages, and a merged cell in each of its rows."""
-    rows = np.arange(frame.height)
-    for place in {int(name) for name in frame.columns} & (looks.percent.keys() | looks.merged.keys()):
-        cells = frame[str(place)]
-        percent = (cells.cast(pl.Float64, strict=False) * 100).round_sig_figs(12).cast(pl.String) + "%"
-        cells = percent.zip_with(
-            percent.is_not_null() & pl.Series(np.isin(rows, looks.percent.get(place, []))), cells
-        )
-        origin = rows.copy()
-        for run in looks.merged.get(place, ()):
-            if run.start >= first_row:
-                origin[run.start : run.stop] = run.start
-        frame = frame.with_columns(cells.gather(origin).alias(str(place)))
-    return frame
+    for place, column in cells.items():
+        for row in looks.percent.get(place, ()):
+            with suppress(ValueError, IndexError):
+                column[row] = f"{float(column[row]) * 100:.12g}%"
+        done = first_row
+        for run in sorted(looks.merged.get(place, ()), key=lambda run: run.start):
+            if done <= run.start < (stop := min(run.stop, len(column))):
+                column[run.start : stop], done = [column[run.start]] * (stop - run.start), stop
 
 
-def _blocks(frame: pl.DataFrame) -> Iterator[Block]:
-    for start in range(0, frame.height, _BLOCK_ROWS):
-        rows = frame.slice(start, _BLOCK_ROWS).fill_null("").rows()
+def _blocks(cells: Cells) -> Iterator[Block]:
+    for start in range(0, max(map(len, cells.values())), _BLOCK_ROWS):
+        rows = list(zip(*(column[start : start + _BLOCK_ROWS] for column in cells.values()), strict=True))
         yield Block.of(range(start + 1, start + 1 + len(rows)), rows)

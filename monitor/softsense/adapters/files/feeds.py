@@ -109,7 +109,18 @@ def candidates(grid: Grid, vocabulary: Vocabulary) -> tuple[list[Feed], list[tup
                 feeds.append(feed)
         except UnitError as error:
             refused.append((place, error))
+    named = {feed.binding.signal for feed in feeds}
+    if grid.log or ("depth" in named and any(GLOSSARY[n].kind == "log" for n in named & GLOSSARY.keys())):
+        feeds = [feed for feed in feeds if not _coal_symbol(feed.header, feed.binding.signal)]
+        refused = [
+            (place, error) for place, error in refused if not _coal_symbol(grid.headers[place], error.signal)
+        ]
     return feeds, refused
+
+
+def _coal_symbol(header: str, signal: str) -> bool:
+    """In a well log, M and N are Archie's exponents rather than moisture and nitrogen."""
+    return len(header) <= 2 and signal in GLOSSARY and GLOSSARY[signal].kind == "sample"
 
 
 def _by_header(grid: Grid, place: int, header: str, vocabulary: Vocabulary) -> Feed | None:

@@ -27,6 +27,7 @@ SETTLE = 2 * SECOND
 LARGEST_FILE = 64 * 2**20
 MOST_ROWS = 200_000
 """In one file. A poll also starts no further file once it has this many."""
+_FILES_A_POLL = 20
 _REMEMBERED = 30 * 86400 * SECOND
 """For how long a file is known after it went, since shares go offline and programs save by renaming."""
 _SUFFIXES = frozenset(
@@ -62,6 +63,10 @@ def _digests(items: Iterable[Any]) -> Ints:
     return np.frombuffer(digests, dtype="<i8")
 
 
+def _ends(digests: Ints) -> list[int]:
+    return [*digests[:4].tolist(), *digests[-4:].tolist()]
+
+
 def _content(row: Reading) -> Any:
     values = sorted(pair for pair in zip(row.signals, row.values, strict=True) if pair[1] is not None)
     return row.asset, row.time, row.sample, row.depth, row.log_pass, values
@@ -93,6 +98,8 @@ class WatchedFolder:
         self._signals, self._options = list(signals), read_options(source)
         self._known: dict[str, _Known] = {}
         self._changing: dict[str, tuple[Stamp, int]] = {}
+        self._holder: dict[int, str] | None = None
+        """The latest file that starts or ends with a row, by the row's digest."""
 
     def poll(self, now: int | None = None) -> tuple[list[Reading], list[Reject]]:
         """The new or changed rows of the files that have stopped changing, the oldest file first."""
@@ -112,9 +119,11 @@ class WatchedFolder:
         }
         rows: list[Reading] = []
         rejects: list[Reject] = []
+        self._holder, files = None, 0
         for name, (stamp, since) in sorted(self._changing.items(), key=lambda item: (item[1][0][0], item[0])):
-            if abs(now - since) >= SETTLE and len(rows) < MOST_ROWS:
+            if abs(now - since) >= SETTLE and len(rows) < MOST_ROWS and files < _FILES_A_POLL:
                 new, reasons = self._take(name, stamp, now)
+                files += name in self._known and self._known[name].stamp == stamp
                 rows += new
                 rejects += [self._reject(name, reason, now) for reason in reasons]
         return rows, rejects
@@ -162,6 +171,8 @@ class WatchedFolder:
             nameless = np.array([(r.time, r.sample, r.depth) == (None, None, None) for r in rows], dtype=bool)
             earlier = np.concatenate([np.setdiff1d(before.earlier, digests), digests[nameless]])[-MOST_ROWS:]
             self._known[name] = _Known(stamp, np.concatenate([digests, blames]), earlier, bool(faults), now)
+        if self._holder is not None:
+            self._holder |= dict.fromkeys(_ends(self._known[name].rows), name)
         new = [row for row, old in zip(rows or (), np.isin(digests, seen), strict=True) if not old]
         return new, [
             reason for (_, reason), old in zip(faults, np.isin(blames, seen), strict=True) if not old
@@ -191,8 +202,11 @@ class WatchedFolder:
 
     def _forerunner(self, digests: Ints) -> _Known:
         """What a file of a new name was renamed from or saved from: one whose rows it mostly has."""
+        if self._holder is None:
+            self._holder = {row: name for name, known in self._known.items() for row in _ends(known.rows)}
         best, most = _Known(), 0
-        for name, known in self._known.items():
+        for name in sorted({self._holder[row] for row in self._holder.keys() & digests.tolist()}):
+            known = self._known[name]
             shared = int(np.isin(known.rows, digests).sum())
             # One equal row in two files that are both still there is more likely a second sample.
             if (

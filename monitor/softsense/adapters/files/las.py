@@ -19,6 +19,7 @@ from softsense.errors import SoftsenseError
 from softsense.numbers import parse_number
 
 LONGEST_HEADER = 100_000
+MOST_SECTIONS = 500
 _ITEM = re.compile(r"([^.:]*)\.?([^\s:]*)(.*)")
 _SEPARATORS = {"COMMA": ",", "TAB": "\t"}
 _RUN_ON = re.compile(r"(?<=\d)(?=-\d*\.\d)")
@@ -76,8 +77,10 @@ def _sections(file: TextFile) -> list[_Section]:
                 sections[-1].items.append(_Item(item[1].strip(), item[2], item[3]))
             else:
                 continue
-            if (kept := kept + 1) > LONGEST_HEADER:
-                raise SoftsenseError(f"Line {number}: the header has more than {LONGEST_HEADER:,} lines.")
+            if (kept := kept + 1) > LONGEST_HEADER or len(sections) > MOST_SECTIONS:
+                raise SoftsenseError(
+                    f"Line {number}: a LAS file may have {LONGEST_HEADER:,} header lines in {MOST_SECTIONS} sections."
+                )
     return sections
 
 

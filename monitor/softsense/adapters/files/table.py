@@ -16,7 +16,7 @@ from softsense.adapters.files.options import ALL_SHEETS, ReadOptions
 from softsense.adapters.files.sheet import FAULT, Sheet
 from softsense.columns import Columns, concatenate
 from softsense.errors import SoftsenseError
-from softsense.signals import Signal
+from softsense.signals import GLOSSARY, Signal
 from softsense.signals.vocabulary import ROW_KEYS, Vocabulary
 
 __all__ = ["FAULT", "Table"]
@@ -102,8 +102,13 @@ class Table:
     def lacks(self, missing: list[str], example: str = "") -> SoftsenseError:
         """The error for required signals that no column feeds."""
         first = example or missing[0].split()[0].strip(",")
+        words = [word.strip(",") for need in missing for word in need.split()]
+        about = [
+            f"{w}: {GLOSSARY[w].description}" for w in words[:4] if w in GLOSSARY and GLOSSARY[w].description
+        ]
+        hint = f" ({'; '.join(about)})" if about else ""
         return SoftsenseError(
-            f"{self.path}: No column holds {', '.join(missing)}. Name the one that does with "
+            f"{self.path}: No column holds {', '.join(missing)}{hint}. Name the one that does with "
             f"--map {first}=COLUMN, or {first}=COLUMN:UNIT. Its columns: {feeds.listing(self.headers)}."
         )
 
