@@ -80,7 +80,9 @@ class Study:
         run = training_run(plugin)
         # `--map COLUMN=` may have kept a column from becoming an input, and then names no signal.
         left_out = set(overview.headers) - {signal.name for signal in run.signals} - set(KEYS)
-        read = replace(read, map={s: to for s, to in read.map.items() if to.column or s not in left_out})
+        read = replace(
+            read, map={s: to for s, to in read.map.items() if to.column != "" or s not in left_out}
+        )
         table = Table(path, run.signals, read, [group] if group and not timed else [])
         targets = [target.name for target in targets_of(plugin)]
         if not any(
@@ -161,10 +163,10 @@ class Study:
 def _numeric_columns(table: Table, group: str | None) -> list[str]:
     """Less the group, and with a mapped column under the name of its signal."""
     mapped = table.options.map
-    written = [group or "", *mapped, *(to.column for to in mapped.values())]
+    written = [group or "", *mapped, *(to.column or "" for to in mapped.values())]
     taken = {fold(name) for each in written for name in (each, each.rpartition(":")[0])}
     headers = [header for header in table.numeric_headers if fold(header) not in taken]
-    return headers + [signal for signal, to in mapped.items() if to.column and signal not in KEYS]
+    return headers + [signal for signal, to in mapped.items() if to.column != "" and signal not in KEYS]
 
 
 def _for_training(name: str, settings: dict[str, Any], headers: list[str], keep_model: bool) -> Trainable:

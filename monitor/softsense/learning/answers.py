@@ -105,8 +105,9 @@ class Answers:
                     distance = np.fmax.reduce(np.abs(offset) * inverse_range, axis=0)
                     unusual |= distance > 1
                     terms[_PAD] *= np.where(untrained, widening(distance), 1.0)
-            elif output.interval and f"{output.name}_low" not in estimates and "quality" in estimates:
-                terms[_PAD] *= np.where(estimates["quality"] == EXTRAPOLATED, LEAST_WIDENING, 1.0)
+            elif output.interval and "quality" in estimates:
+                bare = np.isnan(estimates.get(f"{output.name}_low", np.nan))
+                terms[_PAD] *= np.where(bare & (estimates["quality"] == EXTRAPOLATED), LEAST_WIDENING, 1.0)
             centre = base + shift
             ends = {output.name: centre}
             if output.interval:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, model_validator
 
-from softsense.columns import KEYS, Columns, texts
+from softsense.columns import KEYS, Columns, blank, texts
 from softsense.contract import Input, Output, Rows, Spec
 from softsense.durations import Duration
 from softsense.errors import SoftsenseError, did_you_mean
@@ -145,11 +145,13 @@ class SoftSensor(Trainable):
             return {name: np.clip(c, *limits) for name, c in found.columns.items()} | {
                 "quality": found.quality
             }
-        if self.learner is None or not self._window.ready:
-            return {self.target: np.zeros(rows.size), "quality": texts(rows.size, UNTRAINED)}
-        x = matrix(rows, self.variants()[0].features)
-        estimate, quality = self._window.predict(self.learners()[self.learner], x)
-        return {self.target: estimate, "quality": quality}
+        estimate, quality = np.zeros(rows.size), texts(rows.size, UNTRAINED)
+        if self.learner is not None and self._window.ready:
+            x = matrix(rows, self.variants()[0].features)
+            estimate, quality = self._window.predict(self.learners()[self.learner], x)
+        # From nothing, the interval comes from the errors made in service.
+        ends = {f"{self.target}_{end}": blank(rows.size) for end in ("low", "high")}
+        return {self.target: estimate, **ends, "quality": quality}
 
     def learn(self, rows: Rows, labels: Columns) -> None:
         self._window.add(matrix(rows, self.variants()[0].features), labels[self.target])
