@@ -57,6 +57,11 @@ def test_a_lost_value_never_moves_the_others(table, read):
         read(HEADER.format(wrap="YES") + "100\n50\n200\n60 2400\n")
 
 
+def test_the_index_is_the_depth_in_the_unit_of_its_start(read):
+    log = "~V\nVERS. 1.2 :\n~W\nSTRT.FT 100 :\nWELL. My well 1 : WELL\n~C\nTDEP. :\nGR. :\n~A\n100 50\n"
+    assert read(log) == {"depth": [30.48], "gamma_ray": [50], "asset": ["My well 1"]}
+
+
 def every_curve(path, sheet="1"):
     """The file's curves as they stand, one a column, and its faults."""
     grid = read_grids(path, None, lambda header: None)[int(sheet) - 1]

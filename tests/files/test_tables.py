@@ -40,6 +40,7 @@ def at(*parts):
         "```csv\nmoisture,ash\n11.1,10.5\n9,20.25\n```\n",
         'moisture,ash,remark\n11.1,10.5,"wet,\nand ""lumpy"""\n9,20.25,2" sieve\n',
         '{"moisture": 11.1, "ash": "10.5"}\n\n{"ash": 20.25, "moisture": 9, "lab": {"name": "x"}}\n',
+        '# export\n{"moisture": 11.1, "ash": 10.5, "x": NaN}\n{"moisture": 9, "ash": 20.25}\n',
         '[\n {"moisture": 11.1, "ash": 10.5},\n {"moisture": 9, "ash": 20.25}\n]',
         *("全水,收到基灰分\n11.1,10.5\n9,20.25\n".encode(e) for e in ("gbk", "utf-16", "utf-8-sig")),
     ],

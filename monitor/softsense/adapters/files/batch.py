@@ -100,11 +100,12 @@ def _join(parts: list[Path], path: Path | None) -> None:
         writer = csv.DictWriter(codecs.getwriter("utf-8")(stream), names, lineterminator="\n")
         writer.writeheader()
         for part, header in zip(parts, headers, strict=True):
-            with part.open(encoding="utf-8", newline="") as text:
-                if header == names:
-                    text.buffer.readline()
-                    shutil.copyfileobj(text.buffer, stream)
-                else:
+            if header == names:
+                with part.open("rb") as rows:
+                    rows.readline()
+                    shutil.copyfileobj(rows, stream)
+            else:
+                with part.open(encoding="utf-8", newline="") as text:
                     writer.writerows(csv.DictReader(text))
 
 

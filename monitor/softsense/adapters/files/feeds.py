@@ -10,6 +10,7 @@ from softsense.adapters.files.layout import Namer
 from softsense.adapters.files.options import Mapped
 from softsense.errors import SoftsenseError, did_you_mean
 from softsense.signals import GLOSSARY, Signal
+from softsense.signals.units import find_conversion, is_unit
 from softsense.signals.vocabulary import (
     ROW_KEYS,
     Binding,
@@ -126,6 +127,9 @@ def _coal_symbol(header: str, signal: str) -> bool:
 def _by_header(grid: Grid, place: int, header: str, vocabulary: Vocabulary) -> Feed | None:
     unit = grid.units.get(place, "")
     binding = vocabulary.bind(grid.headers[place], unit)
+    if binding is None and grid.log and not place and is_unit(unit) and find_conversion(unit, "m"):
+        # A log's first curve is its index, under whatever name.
+        binding = replace(vocabulary.bind_to("depth", unit), rank=len(ROW_KEYS["depth"].aliases) + 1)
     if binding is None:
         return None
     # Under the caption "Dry basis", a plain `Ash` is not as received.
@@ -141,10 +145,10 @@ def _by_map(grid: Grid, signal: str, mapped: Mapped, vocabulary: Vocabulary, own
     name, unit = mapped.column or "", mapped.unit
     if ":" in name and unit is None and name not in grid.headers:
         name, _, unit = name.rpartition(":")
-    place = find_column(grid, name)
+    plain, place = vocabulary.bind_to(signal), find_column(grid, name)
     if place is None:
         raise no_column(grid, name)
-    header, plain = distinct(grid.headers)[place], vocabulary.bind_to(signal)
+    header = distinct(grid.headers)[place]
     same = [feed.binding for feed in own if (feed.place, feed.binding.signal) == (place, plain.signal)]
     stated = ", ".join(filter(None, (unit_in(grid.headers[place]), grid.units.get(place))))
     try:

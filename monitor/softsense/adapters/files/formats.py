@@ -39,8 +39,8 @@ def read_grids(path: Path, encoding: str | None, namer: Namer) -> list[Grid]:
         raise SoftsenseError(f"It is not text in {file.encoding}; name its --encoding, or {_CURE}.")
     if re.search(r"(?im)^[ \t]*~[vwc]", head):
         return read_las(file)
-    if re.match(r"\{|\[\s*[{\]]", head):
-        return [read_json(file, head)]
+    if json := re.match(r"(?:(?:#|//).*\n\s*)*+(?=\{|\[\s*[{\]])", head):
+        return [read_json(file, head[json.end() :])]
     if re.match(r"(?i)<(?:\?xml|html|!doctype|table)", head):
         raise SoftsenseError(f"It is a web page or XML; open it in a spreadsheet and {_CURE}.")
     return [read_delimited(file, namer)]

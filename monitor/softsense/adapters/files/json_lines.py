@@ -1,9 +1,8 @@
 """JSON Lines, and a JSON array of objects. Nested objects give columns named `outer.inner`."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
-
-import orjson
 
 from softsense.adapters.files.grid import JOINER, MOST_COLUMNS, Block, Grid
 from softsense.adapters.files.text import TextFile
@@ -29,8 +28,8 @@ def _lines(file: TextFile) -> Iterator[tuple[int, Any]]:
         for line, written in enumerate(text.split("\n"), first):
             if written.strip() and not written.startswith(("```", "#", "//")):
                 try:
-                    yield line, orjson.loads(written.rstrip().removesuffix(","))
-                except orjson.JSONDecodeError:
+                    yield line, json.loads(written.rstrip().removesuffix(","))  # orjson refuses NaN
+                except (ValueError, RecursionError):
                     yield line, None
 
 
@@ -38,9 +37,13 @@ def _document(file: TextFile) -> list[Any]:
     if file.path.stat().st_size > LARGEST_DOCUMENT:
         raise SoftsenseError(f"JSON is read up to {LARGEST_DOCUMENT >> 20} MB; save it as JSON Lines.")
     try:
-        whole = orjson.loads(file.path.read_text(file.encoding, "replace").lstrip("\ufeff"))
-    except orjson.JSONDecodeError as error:
+        whole = json.loads(file.path.read_text(file.encoding, "replace").lstrip("\ufeff"))
+    except json.JSONDecodeError as error:
         raise SoftsenseError(f"Line {error.lineno} is not valid JSON: {error.msg}.") from None
+    except (ValueError, RecursionError):
+        raise SoftsenseError(
+            "Its JSON is nested too deeply, or holds a number of thousands of digits."
+        ) from None
     return whole if isinstance(whole, list) else [whole]
 
 

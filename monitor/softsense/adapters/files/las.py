@@ -21,6 +21,7 @@ from softsense.numbers import parse_number
 LONGEST_HEADER = 100_000
 MOST_SECTIONS = 500
 _ITEM = re.compile(r"([^.:]*)\.?([^\s:]*)(.*)")
+_CAPTION = re.compile(r"(?i)(?:LOG |WELL )?(?:WELL|NAME|DATE)|")
 _SEPARATORS = {"COMMA": ",", "TAB": "\t"}
 _RUN_ON = re.compile(r"(?<=\d)(?=-\d*\.\d)")
 _TWO_POINTS = re.compile(r"-?\d*\.\d+\.\d*")
@@ -33,8 +34,8 @@ class _Item(NamedTuple):
 
     def value(self, old: bool = False) -> str:
         """Version 1.2 writes a well's details after the colon, and later ones before it."""
-        before, _, after = self.rest.partition(":")
-        if old and after.strip() and re.search(r"^\s*$|WELL|DATE|NAME", before, re.IGNORECASE):
+        after = self.rest.partition(":")[2]
+        if old and not _CAPTION.fullmatch(after.strip()):
             return after.strip()
         # Times hold colons too, with a digit on both sides.
         return re.split(r"(?<!\d):|:(?!\d\d)", self.rest, maxsplit=1)[0].strip()
@@ -79,7 +80,8 @@ def _sections(file: TextFile) -> list[_Section]:
                 continue
             if (kept := kept + 1) > LONGEST_HEADER or len(sections) > MOST_SECTIONS:
                 raise SoftsenseError(
-                    f"Line {number}: a LAS file may have {LONGEST_HEADER:,} header lines in {MOST_SECTIONS} sections."
+                    f"Line {number}: a LAS file may have {LONGEST_HEADER:,} header lines in "
+                    f"{MOST_SECTIONS} sections."
                 )
     return sections
 
@@ -95,6 +97,7 @@ def read_las(file: TextFile) -> list[Grid]:
     old = value("VERS").startswith("1")
     date_form = re.search(r"\{(D|M)", header["DATE"].rest.upper()) if "DATE" in header else None
     separator = _SEPARATORS.get(value("DLM").upper(), " ")
+    index_unit = header["STRT"].unit if "STRT" in header else ""
     wrapped = value("WRAP").upper().startswith("Y")
     try:
         null = parse_number(value("NULL").replace(",", "."))
@@ -113,7 +116,7 @@ def read_las(file: TextFile) -> list[Grid]:
                     [curve.mnemonic for curve in curves],
                     partial(_unwrapped if wrapped else _rows, file, section, separator, len(curves)),
                     name=str(len(grids) + 1),
-                    units={place: curve.unit for place, curve in enumerate(curves)},
+                    units=dict(enumerate(curve.unit for curve in curves)) | {0: curves[0].unit or index_unit},
                     full_rows=True,
                     null=null,
                     log=True,

@@ -50,8 +50,13 @@ class Table:
         self.fault_count = 0
         vocabulary = Vocabulary(signals)
         keep = dict(keep) if isinstance(keep, Mapping) else {name: name for name in keep}
-        if not vocabulary.signals:  # only the headers and row keys are asked for
-            options = replace(options, map={key: to for key, to in options.map.items() if key in ROW_KEYS})
+        # One set of maps serves `train` and `predict` alike, though only the first reads the labels.
+        unread = (
+            (GLOSSARY.keys() if vocabulary.signals else options.map.keys())
+            - vocabulary.signals.keys()
+            - set(ROW_KEYS)
+        )
+        options = replace(options, map={key: to for key, to in options.map.items() if key not in unread})
         named = [*keep.values(), *(mapped.column or "" for mapped in self.options.map.values())]
         namer = feeds.namer(vocabulary.signals.values(), named)
         with self._naming_the_file():
