@@ -13,7 +13,7 @@ from softsense.packing import pack, unpack
 from softsense_plugins.flooded_layer import FloodedLayer
 from softsense_plugins.flooded_layer.cutting import Cutter
 from softsense_plugins.flooded_layer.layers import MOST_ROWS, LayerStream
-from support.beds import STEP, bedded_log, without
+from support.beds import LEVELS, STEP, bedded_log, without
 
 BACKWARD = slice(None, None, -1)
 
@@ -64,7 +64,7 @@ def test_beds_of_another_well_are_found_and_classed(model, dropped, order):
     assert found["confidence"].min() > 0.5
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=25)
 @given(st.integers(0, 999), st.lists(st.integers(1, 60), min_size=1, max_size=4), st.booleans())
 def test_chunks_and_restarts_change_nothing(model, seed, sizes, upward):
     log = take(damaged(seed), BACKWARD if upward else slice(None))
@@ -72,7 +72,7 @@ def test_chunks_and_restarts_change_nothing(model, seed, sizes, upward):
     np.testing.assert_equal(in_chunks(plugin, log, sizes), in_chunks(plugin, log, [size_of(log)]))
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=40)
 @given(st.integers(0, 999), st.sampled_from([0.02, 0.25]))
 def test_cuts_are_the_same_logging_up_or_down(model, seed, contrast):
     log = without(damaged(seed), "layer", "time")
@@ -115,9 +115,16 @@ def test_a_layer_without_a_curve_says_so_and_costs_the_others_nothing(model):
 
 
 def test_rock_unlike_the_training_wells_is_extrapolated(model):
-    log = bedded_log(3)
-    log["tool_x"][log["layer"] == "B2"] = 1e300
-    assert predict(model, log)["quality"].tolist() == ["good", "good", "extrapolated"]
+    log = bedded_log()
+    assert predict(model, log)["quality"][-1] == "good"
+    log["tool_x"][log["layer"] == "B59"] = 1e300
+    assert predict(model, log)["quality"][-1] == "extrapolated"
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_well_that_is_flooded_evenly_is_not_judged_by_its_contrasts(model, level):
+    log = bedded_log(80, seed=6)
+    assert set(predict(model, take(log, log["layer_class"] == level))["layer_class"]) == {level}
 
 
 def test_labels_and_other_wells_do_not_sway_a_prediction(model):

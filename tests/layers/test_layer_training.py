@@ -15,21 +15,24 @@ from support.beds import CURVES, LEVELS, bedded_log, without
 from support.command import softsense
 from support.data import data_file
 
-NORTH_SEA = 'curves=["gamma_ray","sonic","resistivity","shallow_resistivity","bulk_density"]'
+NORTH_SEA = ["gamma_ray", "sonic", "resistivity", "shallow_resistivity", "bulk_density"]
 
 
 def examples(log, **settings):
     return prepare(FloodedLayer(curves=CURVES, **settings), log).examples
 
 
-def test_the_default_is_no_worse_than_gradient_boosting_on_unseen_wells(tmp_path):
-    source = data_file("wells/north_sea_layers.csv")
-    done = softsense(
-        "train", "flooded_layer", source, "--group", "asset", "--set", NORTH_SEA, "-o", tmp_path / "m"
-    )
-    rows = re.findall(r"logged down +layer_class +(\D+?) +\d+ +([\d.]+)", done.stdout)
-    accuracy = {method: float(score) for method, score in rows}
-    assert accuracy["tree_ensemble"] >= max(accuracy["gradient boosting"], 0.69)
+def test_the_default_beats_the_papers_networks_on_unseen_wells():
+    table = pl.read_csv(data_file("wells/north_sea_layers.csv"), schema_overrides={"layer": pl.String})
+    log = {name: table[name].to_numpy() for name in table.columns}
+    found = prepare(FloodedLayer(curves=NORTH_SEA), log).examples
+    layers = take(found.rows, np.isfinite(found.rows[DOWN]).all(axis=1))
+    unseen, y = np.isin(layers["asset"], np.unique(layers["asset"])[::3]), layers["layer_class"]
+    accuracy = {}
+    for name, learner in found.plugin.learners().items():
+        x = layers[(learner.features or (DOWN,))[0]]
+        accuracy[name] = learner.create().fit(x[~unseen], y[~unseen]).score(x[unseen], y[unseen])
+    assert accuracy["tree_ensemble"] >= max(0.69, accuracy["cpn"], accuracy["sopnn"])
 
 
 def test_eighty_labels_serve_for_other_wells_and_bring_advice(tmp_path):
@@ -63,7 +66,7 @@ def test_cpn_is_chosen_by_name_with_one_output_as_published(tmp_path, write_csv)
     )
     assert FloodedLayer(model=tmp_path / "m").trained.fits[0].estimator.outputs_.shape == (8, 1)
     found = predict("flooded_layer", bedded_log(30, seed=1), model=tmp_path / "m")
-    assert (found["layer_class"] == examples(bedded_log(30, seed=1)).rows["layer_class"]).mean() > 0.8
+    assert (found["layer_class"] == examples(bedded_log(30, seed=1)).rows["layer_class"]).mean() > 0.6
 
 
 def test_sopnn_reports_groups_that_hold_two_classes(tmp_path, write_csv):

@@ -99,7 +99,7 @@ def test_a_long_log_is_thinned_and_keeps_its_spikes():
     assert (drawn.y[drawn.x.argmax()], drawn.y[drawn.x.argmin()]) == (depth[123_457], depth[400_001])
 
 
-@settings(max_examples=30, deadline=None, derandomize=True)
+@settings(max_examples=30)
 @given(st.integers(0, 999), st.sampled_from([1, 2, 50, 20_000]), st.sampled_from([0, 0.3, 0.999, 1]))
 def test_thinning_keeps_extremes_and_invents_nothing(seed, size, nulls):
     random = np.random.default_rng(seed)

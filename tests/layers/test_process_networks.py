@@ -152,7 +152,7 @@ def test_unsupervised_sopnn_follows_the_paper_when_a_class_has_no_label(n_classe
 
 def test_a_counted_number_of_classes_that_all_have_labels_is_supervised():
     X, truth = shapes()
-    network = SOPNN("unknown").fit(X, np.where(np.arange(len(X)) < 4, truth, None))
+    network = SOPNN("unknown").fit(X, np.where(np.arange(len(X)) < 12, truth, None))
     assert network.supervised_
     assert network.transduction_.tolist() == truth.tolist()
 

@@ -7,12 +7,17 @@ They look only at layers already logged, so that a layer can be classed as soon 
 import numpy as np
 
 from softsense.columns import Columns, Floats, Mask, concatenate, size_of, take
+from softsense_plugins.flooded_layer.layers import POINTS
+from softsense_plugins.learners.walsh import walsh_functions
 
 DOWN, UP, PROCESS = ":logged down", ":logged up", ":process"
 """Feature blocks: the description, for each direction of logging, and the curves for cpn and sopnn."""
 
 HISTORY = 40
 _NEAR, _MIDDLE = 3, 15
+_TYPICAL_LAYERS = 3
+"""The widest window starts with this many layers at the training wells' mean, for the top of a log."""
+_SHAPES = walsh_functions(POINTS)[1:3]
 _FLAT = 0.03
 """Variation within a layer, in curve scales, below which it is the tool's noise."""
 _THINNEST = 0.15
@@ -29,14 +34,15 @@ def describe(
     """
     profile = layers["profile"]
     mean = profile.mean(axis=2)
+    # Walsh terms 1 and 2: the upper half against the lower, and the ends against the middle.
+    shape = (profile[:, :, None] * _SHAPES).mean(axis=3)
     recent = {"mean": mean, "top": layers["top"], "bottom": layers["bottom"], "step": layers["step"]}
     recent = concatenate([history, recent]) if history else recent
     thickness = layers["bottom"] - layers["top"] + _THINNEST
-    quarter = profile.shape[2] // 4
     blocks = [
         mean,
         np.log(profile.std(axis=2) + _FLAT),
-        profile[:, :, quarter:-quarter].mean(axis=2) - mean,
+        shape.reshape(len(mean), -1),
         (profile[:, :, 0] + profile[:, :, -1]) / 2 - mean,
         np.log(thickness),
         *(mean[:, one] - ratio * mean[:, other] for one, other, ratio in pairs),
@@ -50,6 +56,11 @@ def describe(
         PROCESS: np.column_stack([profile.reshape(len(mean), -1), thickness]),
     }
     return features, take(recent, np.arange(max(size_of(recent) - HISTORY, 0), size_of(recent)))
+
+
+def contrast_count(curves: int) -> int:
+    """How many of a description's columns, at its end, depend on other layers."""
+    return 1 + 4 * curves
 
 
 def _contrasts(recent: Columns, named: Mask) -> list[Floats]:
@@ -70,11 +81,11 @@ def _contrasts(recent: Columns, named: Mask) -> list[Floats]:
             # An interpreter parts two beds because they differ in kind; a cut says no such thing.
             touching = (_touching(recent)[-count:] * named)[:, None]
             blocks += [touching, touching * step]
-        if back in (_NEAR, HISTORY):
+        if back == _NEAR:
             blocks.append(total / seen)
         if back == _MIDDLE:
             blocks.append(np.sqrt(np.maximum(squares / seen - (total / seen) ** 2, 0)))
-    return blocks
+    return [*blocks, (total + _TYPICAL_LAYERS * own) / (seen + _TYPICAL_LAYERS)]
 
 
 def _touching(layers: Columns) -> Floats:

@@ -11,7 +11,7 @@ from softsense.learning.learner import Learner
 from softsense.learning.model import Fit, Model
 from softsense.learning.trainable import Variant
 from softsense_plugins.flooded_layer.advice import doubt, failed_groups, worth_labelling
-from softsense_plugins.flooded_layer.features import DOWN, PROCESS, UP
+from softsense_plugins.flooded_layer.features import DOWN, PROCESS, UP, contrast_count
 from softsense_plugins.flooded_layer.layers import POINTS
 from softsense_plugins.flooded_layer.settings import Settings
 from softsense_plugins.flooded_layer.summary import LayerSummary, labelled_layers
@@ -49,10 +49,11 @@ class FloodedLayer(Settings):
         )
 
     def learners(self) -> dict[str, Learner]:
+        ensemble = {"spare_inputs": contrast_count(len(self.curves))}
         cpn = {"nodes": self.nodes, "levels": list(self.classes) if self.ordered else None, "points": POINTS}
         sopnn = {"n_classes": self.class_count or len(self.classes) or None, "points": POINTS}
         return {
-            "tree_ensemble": Learner(TreeEnsemble, unlabelled=True),
+            "tree_ensemble": Learner(TreeEnsemble, ensemble, unlabelled=True),
             "cpn": Learner(CPN, cpn, (PROCESS,)),
             "sopnn": Learner(SOPNN, sopnn, (PROCESS,), unlabelled=True),
         }

@@ -16,6 +16,8 @@ from softsense_plugins.learners.estimator import spread
 MOST_CURVES = 32
 _RESERVED = (*KEYS, "layer", "layer_class", "top", "bottom", "quality", "row")
 _LOGARITHMIC_UNITS = ("ohm.m", "mD")
+_INVASION = ("resistivity", "shallow_resistivity")
+_UNSCALED = (0.0, 1.0)
 _LARGEST = 1e9
 """In scales. Larger values would overflow the integers that cutting sums."""
 
@@ -40,8 +42,8 @@ class Settings(Trainable):
     log_curves: tuple[str, ...] | None = Field(
         None, description="Curves to take logarithms of. Training picks resistivities and the like."
     )
-    scales: dict[str, Annotated[float, Field(gt=0)]] = Field(
-        {}, description="Each curve's typical variation, after any logarithm. Training measures them."
+    scales: dict[str, tuple[float, Annotated[float, Field(gt=0)]]] = Field(
+        {}, description="Each curve's mean and deviation, after any logarithm. Training measures them."
     )
 
     recorded: ClassVar[tuple[str, ...]] = ("curves", "log_curves", "scales")
@@ -85,18 +87,19 @@ class Settings(Trainable):
         return {"log_curves": logarithmic, "scales": scales | self.scales}
 
     def curve_values(self, rows: Rows) -> Floats:
-        """A column a curve, in its scale."""
+        """A column a curve, in deviations from its mean."""
         values = np.empty((len(self.curves), rows.size))
         for column, name in zip(values, self.curves, strict=True):
-            column[:] = _transformed(rows[name], name in (self.log_curves or ())) / self.scales.get(name, 1)
+            centre, scale = self.scales.get(name, _UNSCALED)
+            column[:] = (_transformed(rows[name], name in (self.log_curves or ())) - centre) / scale
         return values.clip(-_LARGEST, _LARGEST, out=values).T
 
     def curve_pairs(self) -> list[tuple[int, int, float]]:
         """Resistivities read at different depths into the rock part where mud filtrate has invaded it."""
-        if not {"resistivity", "shallow_resistivity"} <= set(self.curves):
+        if not set(_INVASION) <= set(self.curves):
             return []
-        ratio = self.scales.get("shallow_resistivity", 1) / self.scales.get("resistivity", 1)
-        return [(self.curves.index("resistivity"), self.curves.index("shallow_resistivity"), ratio)]
+        deep, shallow = (self.scales.get(name, _UNSCALED)[1] for name in _INVASION)
+        return [(self.curves.index(_INVASION[0]), self.curves.index(_INVASION[1]), shallow / deep)]
 
 
 def _transformed(values: Floats, logarithmic: bool) -> Floats:
@@ -113,10 +116,10 @@ def _spans_decades(name: str, values: Floats) -> bool:
     return bool(high > 5 * low and high - middle > 2 * (middle - low))
 
 
-def _scale(values: Floats) -> float:
+def _scale(values: Floats) -> tuple[float, float]:
     known = values[~np.isnan(values)]
     if not len(known):
-        return 1.0
+        return _UNSCALED
     # Spikes are left out, but not a rare bed in an otherwise flat log.
     usual = known.clip(*np.percentile(known, [1, 99]))
-    return float(f"{spread(usual.std(), usual.mean()):.4g}")
+    return float(usual.mean()), float(spread(usual.std(), usual.mean()))

@@ -7,13 +7,14 @@ from numpy.typing import ArrayLike
 
 from softsense.columns import Floats, Ints
 from softsense_plugins.learners.classes import softmax, with_class
-from softsense_plugins.learners.estimator import Classifier, require, spread
+from softsense_plugins.learners.estimator import Classifier, folds_of, require, spread
 
-_CANDIDATES = 32
+_CANDIDATES = 48
 """Random splits tried for each level of a tree. Trying few keeps the trees from fitting noise."""
 _LEAF_PENALTY = 3.0
 _LINEAR_PENALTY = 10.0
-_CHUNK_ROWS = 8192
+_SUFFICIENT = 0.9
+_CHUNK_ROWS = 2048
 
 
 class TreeEnsemble(Classifier):
@@ -22,6 +23,8 @@ class TreeEnsemble(Classifier):
     One is a ridge logistic regression. The other is Newton boosting of symmetric trees, which ask one
     question a level: that regularises them, and makes prediction a few comparisons and a table look-up.
     Unlabelled rows (None or NaN in y) help to set the scales.
+
+    The last `spare_inputs` columns are ones that may mislead, and are used only if the others do not suffice.
     """
 
     split_inputs_: Ints
@@ -35,13 +38,15 @@ class TreeEnsemble(Classifier):
         trees: int = 300,
         depth: int = 4,
         rate: float = 0.13,
-        linear_share: float = 0.3,
+        linear_share: float = 0.2,
+        spare_inputs: int = 0,
         random_state: int = 0,
     ) -> None:
         self.trees = trees
         self.depth = depth
         self.rate = rate
         self.linear_share = linear_share
+        self.spare_inputs = spare_inputs
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -55,13 +60,16 @@ class TreeEnsemble(Classifier):
         low, self.offset_, high = np.percentile(inputs, [16, 50, 84], axis=0)
         self.scale_ = spread(np.maximum((high - low) / 2, 0.3 * inputs.std(axis=0)), self.offset_)
         scaled = self._tamed(inputs[known])
+        require(0 <= self.spare_inputs < inputs.shape[1], "spare_inputs must leave at least one input.")
+        if self.spare_inputs and _suffice(scaled[:, : -self.spare_inputs], codes):
+            scaled = scaled[:, : -self.spare_inputs]
         self._fit_linear(scaled, codes)
         self._fit_trees(scaled, codes)
         self.n_features_in_ = inputs.shape[1]
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        scaled = self._tamed(self._inputs(X))
+        scaled = self._tamed(self._inputs(X))[:, : len(self.slopes_)]
         odds = self.linear_share * (scaled @ self.slopes_ + self.intercepts_)
         for start in range(0, len(scaled), _CHUNK_ROWS):
             rows = slice(start, start + _CHUNK_ROWS)
@@ -111,6 +119,22 @@ class TreeEnsemble(Classifier):
         for values, reached in zip(self.leaves_, leaf, strict=True):
             odds += values.take(reached, axis=0)
         return odds
+
+
+def _suffice(scaled: Floats, codes: Ints) -> bool:
+    """Whether a linear discriminant already classes nearly all held-out rows rightly."""
+    folds, right = folds_of(None, len(codes)), 0
+    for fold in np.unique(folds):
+        x, own = scaled[folds != fold], codes[folds != fold]
+        seen, own = np.unique(own, return_inverse=True)
+        means = np.array([x[own == code].mean(axis=0) for code in range(len(seen))])
+        scatter = (x - means[own]).T @ (x - means[own])
+        # Shrunk toward its diagonal, the more so the fewer the rows.
+        shrinkage = np.diag(scatter.diagonal() * x.shape[1] / len(x) + 1e-6)
+        slopes = np.linalg.solve(scatter + shrinkage, means.T)
+        odds = scaled[folds == fold] @ slopes - (means.T * slopes).sum(axis=0) / 2
+        right += int((seen[odds.argmax(axis=1)] == codes[folds == fold]).sum())
+    return right >= _SUFFICIENT * len(codes)
 
 
 def _best_split(
