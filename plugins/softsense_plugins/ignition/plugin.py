@@ -22,14 +22,11 @@ _Limits = Annotated[tuple[float, float, float, float], RISING]
 class Ignition(Trainable):
     """Ignition and burnout indices of a coal, and their classes, from the proximate analysis."""
 
-    ignition_limits: _COAL_VOLATILE_DAF = (3, 65)
-_Limits = Field(
+    ignition_limits: _Limits = Field(
         (4.02, 4.67, 5.00, 5.59), description="Where ignition becomes hard, medium, easy and very easy."
     )
-    burnout_limits: _COAL_VOLATILE_DAF = (3, 65)
-_Limits = Field((2.5, 3.0, 4.4, 5.29), description="The same for burnout.")
-    fz_limits: _COAL_VOLATILE_DAF = (3, 65)
-_Limits = Field((0.5, 1.0, 1.5, 2.0), description="The same for Fz.")
+    burnout_limits: _Limits = Field((2.5, 3.0, 4.4, 5.29), description="The same for burnout.")
+    fz_limits: _Limits = Field((0.5, 1.0, 1.5, 2.0), description="The same for Fz.")
     fuel_ratio_limits: Annotated[tuple[float, float], RISING] = Field(
         (1.5, 2.5), description="Where the fuel ratio passes from easy to medium, and to hard."
     )
