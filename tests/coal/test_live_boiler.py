@@ -110,6 +110,13 @@ def test_a_failed_probe_gives_no_efficiency(boiler, reading, reason, minute):
     assert quality.tolist() == ["good"] * minute + [reason] * (80 - minute)
 
 
+def test_a_lean_coal_hovering_at_the_limit_raises_one_alarm(tmp_path):
+    agent = Agent(tmp_path, {"ignition": ""})
+    volatiles = (30, 15.8, 16.2, 15.8, 16.2)  # the limit is at 16
+    agent.send(coal(hour, DRY_COAL | {"volatile_matter": value}) for hour, value in enumerate(volatiles))
+    assert [(alarm.alarm, alarm.event) for alarm in agent.alarms] == [("hard_ignition", "raised")]
+
+
 def test_the_simulated_plant_tells_its_story_in_a_minute(tmp_path):
     efficiency = 'o2_basis = "wet", rated_load = 600, frozen_after = "10s"'
     models = {"coal_elements": "", "ignition": "", "slagging": "", "boiler_efficiency": efficiency}
