@@ -74,14 +74,14 @@ def harmonise(columns: Columns, size: int) -> tuple[Columns, Texts | None]:
     return coal, reasons
 
 
-def _first(preferred: Floats, other: Floats) -> Floats:
+def first_known(preferred: Floats, other: Floats) -> Floats:
     return np.where(np.isnan(preferred), other, preferred)
 
 
 def _convert(coal: Columns, size: int) -> list[tuple[Mask, str]]:
     given, nothing = dict(coal), blank(size)
     residual, loss = given.get("moisture_ad", nothing), given.get("air_drying_loss", nothing)
-    moisture = _first(given.get("moisture", nothing), loss + residual * (1 - loss / 100))
+    moisture = first_known(given.get("moisture", nothing), loss + residual * (1 - loss / 100))
     ash, ash_ad, ash_dry = (given.get(name, nothing) for name in _SPELLINGS["ash"])
 
     # The ash says which basis a report without total moisture is on.
@@ -92,7 +92,7 @@ def _convert(coal: Columns, size: int) -> list[tuple[Mask, str]]:
     moisture = np.where(air_dried, residual, np.where(dry, 0.0, moisture))
 
     scale = {"_ad": (100 - moisture) / (100 - residual), "_dry": 1 - moisture / 100}
-    ash = _first(ash, _first(ash_ad * scale["_ad"], ash_dry * scale["_dry"]))
+    ash = first_known(ash, first_known(ash_ad * scale["_ad"], ash_dry * scale["_dry"]))
     scale |= {"_daf": 1 - (moisture + ash) / 100, "": np.where(air_dried | dry, np.nan, 1.0)}
     water: dict[str, Floats | float] = {"": moisture, "_ad": residual}
     coal["moisture"], coal["ash"] = moisture, ash
@@ -105,15 +105,15 @@ def _convert(coal: Columns, size: int) -> list[tuple[Mask, str]]:
             if (source := given.get(name + suffix)) is not None:
                 if name == "net_cv" and suffix:  # the heat that evaporates the moisture does not scale
                     source = (source + LATENT_HEAT * water.get(suffix, 0.0)) * scale[suffix]
-                    value = _first(value, source - LATENT_HEAT * moisture)
+                    value = first_known(value, source - LATENT_HEAT * moisture)
                 else:
-                    value = _first(value, source * scale[suffix])
+                    value = first_known(value, source * scale[suffix])
             if (source := given.get(f"{name}_with_moisture{suffix}")) is not None:
-                value = _first(value, (source - _IN_WATER[name] * water[suffix]) * scale[suffix])
+                value = first_known(value, (source - _IN_WATER[name] * water[suffix]) * scale[suffix])
         coal[name] = value
     if "bomb_cv_ad" in given:
         gross = _gross_from_bomb(given["bomb_cv_ad"], coal.get("sulfur", nothing) / scale["_ad"])
-        coal["gross_cv"] = _first(coal["gross_cv"], gross * scale["_ad"])
+        coal["gross_cv"] = first_known(coal["gross_cv"], gross * scale["_ad"])
 
     stranded = np.isnan(ash) | np.isnan(coal.get("volatile_matter", ash))
     stranded &= np.isnan(residual) & ~(np.isnan(ash_ad) & np.isnan(given.get("volatile_matter_ad", nothing)))

@@ -22,7 +22,7 @@ from softsense.discovery import create_plugin
 from softsense.engine.table import TableRun
 from softsense.errors import SoftsenseError, did_you_mean
 from softsense.signals import Signal
-from softsense.signals.coal_report import AS_RECEIVED, harmonise
+from softsense.signals.coal_report import AS_RECEIVED, first_known, harmonise
 from softsense_plugins.physics.coal import co2_factor, latent_heat
 
 MOST_COALS = 100
@@ -97,10 +97,12 @@ class Stock:
                     ~((values[signal.name] < low) | (values[signal.name] > high)), f"impossible {signal.name}"
                 )
         for name in ELEMENTS:
-            values[name] = _or(values[name], estimates[name])
+            values[name] = first_known(values[name], estimates[name])
         latent = latent_heat(values["hydrogen"], values["moisture"])
-        values["net_cv"] = _or(values["net_cv"], _or(values["gross_cv"] - latent, heating["net_cv"]))
-        values["gross_cv"] = _or(values["gross_cv"], values["net_cv"] + latent)
+        values["net_cv"] = first_known(
+            values["net_cv"], first_known(values["gross_cv"] - latent, heating["net_cv"])
+        )
+        values["gross_cv"] = first_known(values["gross_cv"], values["net_cv"] + latent)
 
     def _require(self, sound: Any, reasons: str | Texts) -> None:
         if not sound.all():
@@ -110,7 +112,7 @@ class Stock:
 
     def column(self, name: str, default: float) -> Floats:
         """A column of shares, with `default` for its blanks."""
-        values = _or(self._given.get(name, blank(self.size)), np.full(self.size, default))
+        values = first_known(self._given.get(name, blank(self.size)), np.full(self.size, default))
         self._require(values >= 0, f"its {name} is negative")
         return values
 
@@ -164,10 +166,6 @@ class Stock:
         table |= {name: np.concatenate([blend[name], alone[name]]) for name in blend}
         known = {name: column for name, column in table.items() if present(column).any()}
         return {name: column if column.dtype == object else column.round(4) for name, column in known.items()}
-
-
-def _or(preferred: Floats, other: Floats) -> Floats:
-    return np.where(np.isnan(preferred), other, preferred)
 
 
 def _mean(weights: Floats, values: Floats) -> Floats:
