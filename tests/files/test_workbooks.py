@@ -27,12 +27,12 @@ def test_a_sheet_is_read_as_it_is_shown(book, table):
         "D5", [datetime(2027, 1, day) for day in (4, 5, 6)], book.add_format({"num_format": 14})
     )
     sheet.write_row("E5", [0.105, 0.2], book.add_format({"num_format": "0.0%"}))
-    sheet.write_row("E6", [20.25, 0.3], book.add_format({"num_format": '0.0"%"'}))
+    sheet.write_row("E6", [20.123456789012, 0.3], book.add_format({"num_format": '0.0"%"'}))
     sheet.write("E7", "lost")
     opened = table(saved(book))
     found = opened.read()
     assert found["asset"].tolist() == ["No. 5"] * 3
-    assert found["ash"][:2].tolist() == [10.5, 20.25]
+    assert found["ash"][:2].tolist() == [10.5, 20.123456789012]
     assert found["porosity"][:2] == pytest.approx([0.2, 0.3])
     assert str(found["time"].astype("datetime64[ns]")[1]).startswith("2027-01-05T00:00")
     assert [line for line, _ in opened.faults] == [7]

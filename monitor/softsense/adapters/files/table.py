@@ -101,7 +101,10 @@ class Table:
         lines = [f"{self.path}: {note}" for note in dict.fromkeys(self.notes)]
         lines += [f"{self.path}, line {line}: {reason}" for line, reason in self.faults[:_SHOWN_FAULTS]]
         if self.fault_count > _SHOWN_FAULTS:
-            lines.append(f"{self.path}: {self.fault_count - _SHOWN_FAULTS:,} more rows cannot be read.")
+            lines.append(
+                f"{self.path}: {self.fault_count - _SHOWN_FAULTS:,} more rows cannot be read. A column "
+                "that is not what its name says is left out with --map SIGNAL= ."
+            )
         return lines
 
     def lacks(self, missing: list[str], example: str = "") -> SoftsenseError:
