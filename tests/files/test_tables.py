@@ -57,6 +57,10 @@ def test_a_named_encoding_wins(read):
     assert read("unit,ash\nБлок,1\n".encode("cp1251"), encoding="cp1251")["asset"] == ["Блок"]
 
 
+def test_a_files_own_null_markers(read):
+    assert read("ash,sulfur\nBad,9999\n1,2\n", nulls=("Bad", 9999)) == {"ash": [None, 1], "sulfur": [None, 2]}
+
+
 def test_blanks_and_bounds(read):
     found = read("sulfur,softening_temp,ash\n<0.01,>1500,n/a\n0.5,1250,\n-999.25,≥1400,8\n")
     assert found == {

@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import orjson
 
 from softsense.adapters.files.grid import JOINER
 from softsense.columns import Floats, Texts
@@ -89,11 +91,24 @@ def _odd_number(cell: str, decimal_comma: bool | None) -> tuple[float, int, str 
     return (np.nan, 0, None) if number is None else (number, side, unit)
 
 
+def _all_plain(text: str) -> Floats | None:
+    """The numbers if every cell is one as JSON writes them, which orjson reads without making strings."""
+    octets = text.encode()
+    if octets and not octets.translate(None, b"0123456789.+-eE" + JOINER.encode()):
+        with suppress(orjson.JSONDecodeError):
+            return np.array(orjson.loads(b"[%s]" % octets.replace(JOINER.encode(), b",")), dtype=np.float64)
+    return None
+
+
 def numbers(
-    cells: list[str], binding: Binding, unit: str, nulls: Iterable[float], decimal_comma: bool | None
+    text: str, size: int, binding: Binding, unit: str, nulls: Iterable[float], decimal_comma: bool | None
 ) -> Numbers:
-    """The cells in the signal's `unit`."""
-    values = floats(cells, decimal_comma)
+    """The `size` cells of a joined column, in the signal's `unit`."""
+    cells: list[str] = []
+    values = None if decimal_comma else _all_plain(text)
+    if values is None:
+        cells = text.split(JOINER)[:size]
+        values = floats(cells, decimal_comma)
     bounds, faults, own_units = np.zeros(len(values)), {}, {}
     for row in np.flatnonzero(np.isnan(values)).tolist():
         if not (cell := cells[row]):

@@ -72,9 +72,13 @@ class Block:
         return map(self.row, range(len(self.lines)))
 
     def column(self, place: int) -> list[str]:
+        return self.joined(place).split(JOINER)[: len(self.lines)]
+
+    def joined(self, place: int) -> str:
+        """A column's cells, stripped, as one text."""
         there = place < self.counts
         if not there.any():
-            return [""] * len(there)
+            return JOINER.join([""] * len(there))
         cells = np.where(there, self.starts + place, 0)
         sizes = np.where(there, self.ends[cells] - self.begins[cells], 0) + 1
         stops = np.cumsum(sizes)
@@ -83,7 +87,7 @@ class Block:
         octets[stops - 1] = ord(JOINER)
         text = octets[:-1].tobytes().decode()
         padded = ((octets <= ord(" ")) & (octets != ord(JOINER))).any() or not text.isascii()
-        return list(map(str.strip, text.split(JOINER))) if padded else text.split(JOINER)
+        return JOINER.join(map(str.strip, text.split(JOINER))) if padded else text
 
     def only(self, rows: Any) -> "Block":
         return replace(self, lines=self.lines[rows], starts=self.starts[rows], counts=self.counts[rows])

@@ -169,12 +169,13 @@ class Sheet:
             if name == "time" and self.stamps:
                 columns[name], junk = self.stamps.read(block)
             else:
-                written = block.column(feed.place)
-                written = ["" if cell in markers else cell for cell in written] if markers else written
+                written = block.joined(feed.place)
+                if markers:
+                    written = JOINER.join("" if cell in markers else cell for cell in written.split(JOINER))
                 if feed.binding.text:
-                    columns[name], junk = cells.names(written)
+                    columns[name], junk = cells.names(written.split(JOINER)[:size])
                 else:
-                    columns[name], bounds, junk = self._numbers(name, feed, written)
+                    columns[name], bounds, junk = self._numbers(name, feed, written, size)
                     if bounds is not None:
                         columns[f"{name}:bound"] = bounds
             for row, reason in junk.items():
@@ -186,12 +187,12 @@ class Sheet:
             columns["time"] = np.full(size, self.time, dtype=np.int64)
         return columns
 
-    def _numbers(self, name: str, feed: Feed, written: list[str]) -> cells.Numbers:
+    def _numbers(self, name: str, feed: Feed, written: str, size: int) -> cells.Numbers:
         signal = self.signals[name]
         nulls = {LAS_NULL, *(n for n in (self.grid.null, *self.options.nulls) if isinstance(n, int | float))}
         if self.grid.log or signal.kind == "log" or name == "depth":
             nulls |= LOG_NULLS
-        return cells.numbers(written, feed.binding, signal.unit, nulls, self.decimal_comma)
+        return cells.numbers(written, size, feed.binding, signal.unit, nulls, self.decimal_comma)
 
     def _rebase(self, block: Block, columns: Columns, faults: RowFaults) -> None:
         """Where a column gives each row's basis, move its plainly named coal values to that basis."""

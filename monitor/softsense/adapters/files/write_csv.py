@@ -19,7 +19,8 @@ _NEEDS_CARE = re.compile(r"""[,;"\t\r\n=+@＝＋－＠]|[\0 ]-""")
 _NEEDS_QUOTES = re.compile(r"""[,"\r\n]""")
 _DEPTH_DECIMALS = 9
 """Enough to lose nothing but the noise of converting feet."""
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 2000
+"""Few enough for their text to stay in the processor's cache."""
 
 
 def _cell(value: Any) -> str:
