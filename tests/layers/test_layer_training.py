@@ -100,6 +100,14 @@ def test_a_curve_outside_the_glossary_that_spans_decades_is_taken_as_a_logarithm
     assert examples(log | {"tool_x": log["resistivity"]}).plugin.log_curves == ("resistivity", "tool_x")
 
 
+@pytest.mark.parametrize(("value", "message"), [(3.0, "'sp' is constant"), (9999.0, "'sp' has no value")])
+def test_a_dead_curve_is_refused(value, message):
+    log = bedded_log(3)
+    log["sp"][:] = value
+    with pytest.raises(ValueError, match=message):
+        examples(log)
+
+
 def test_a_mistyped_label_is_refused_when_the_classes_are_set():
     log = bedded_log(3)
     log["layer_class"][7] = "strnog"

@@ -145,15 +145,10 @@ def _draw_zones(canvas: Canvas, zones: Columns, span: float) -> None:
     canvas.title("Zones")
     axis, count = canvas.axis(), size_of(zones)
     top, bottom = zones["top"], zones["bottom"]
-    shown = np.column_stack([top, top, bottom, bottom, top, np.full(count, np.nan)]).ravel()
-    look = {
-        "mode": "lines",
-        "fill": "toself",
-        "fillcolor": "#ffe9d6",
-        "line": {"color": _ZONE, "width": 1},
-    }
-    canvas.trace(axis, shown, np.tile([0, 1, 1, 0, 0, np.nan], count), hoverinfo="skip", **look)
-    names = zones.get("zone", [f"Zone {number + 1}" for number in range(count)])
+    names = zones.get("zone", np.array([f"Zone {number + 1}" for number in range(count)]))
+    wet = names == "wet"
+    kinds = np.where(wet, "wet zone", np.where(names == "pay", "pay zone", "zone"))
+    canvas.blocks(axis, top, bottom, kinds.astype(object))
     cuts = zones.get("water_cut", np.full(count, np.nan))
     labels = [
         f"{name}" if np.isnan(cut) else f"{name}: {100 * cut:.0f} % water"
@@ -166,8 +161,8 @@ def _draw_zones(canvas: Canvas, zones: Columns, span: float) -> None:
     for zone in np.argsort(top - bottom, kind="stable")[:_MOST_ZONE_LINES].tolist():
         if all(abs(middles[zone] - middles[other]) > span / 60 for other in written):
             written.append(zone)
-        for depth in (top[zone], bottom[zone]):
-            canvas.shape("line", 0, 0.99, depth, depth, yref="y", line={"color": _ZONE, "width": 0.4})
+        for depth in () if wet[zone] else (top[zone], bottom[zone]):
+            canvas.shape("line", 0, 0.99, depth, depth, yref="y", line={"color": _ZONE, "width": 0.7})
     text = [labels[zone] for zone in written]
     canvas.trace(axis, middles[written], np.full(len(text), 0.5), mode="text", text=text, hoverinfo="skip")
 

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from softsense.columns import KEYS, Floats
 from softsense.contract import Rows
+from softsense.errors import SoftsenseError
 from softsense.learning.trainable import Trainable
 from softsense.signals import GLOSSARY
 from softsense.signals.vocabulary import Vocabulary
@@ -83,7 +84,7 @@ class Settings(Trainable):
         logarithmic = self.log_curves
         if logarithmic is None:
             logarithmic = tuple(name for name in self.curves if _spans_decades(name, rows[name]))
-        scales = {name: _scale(_transformed(rows[name], name in logarithmic)) for name in self.curves}
+        scales = {name: _scale(name, _transformed(rows[name], name in logarithmic)) for name in self.curves}
         return {"log_curves": logarithmic, "scales": scales | self.scales}
 
     def curve_values(self, rows: Rows) -> Floats:
@@ -116,10 +117,13 @@ def _spans_decades(name: str, values: Floats) -> bool:
     return bool(high > 5 * low and high - middle > 2 * (middle - low))
 
 
-def _scale(values: Floats) -> tuple[float, float]:
+def _scale(name: str, values: Floats) -> tuple[float, float]:
     known = values[~np.isnan(values)]
-    if not len(known):
-        return _UNSCALED
+    if not len(known) or not np.ptp(known):
+        fault = "is constant" if len(known) else "has no value that is possible in its unit"
+        raise SoftsenseError(
+            f"The curve {name!r} {fault}. Check it, or leave it out of the setting `curves`."
+        )
     # Spikes are left out, but not a rare bed in an otherwise flat log.
     usual = known.clip(*np.percentile(known, [1, 99]))
     return float(usual.mean()), float(spread(usual.std(), usual.mean()))

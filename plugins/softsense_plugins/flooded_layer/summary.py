@@ -66,7 +66,6 @@ def labelled_layers(settings: Settings, rows: Rows) -> Columns:
     return {
         **{key: rows[key][first] for key in ("asset", "pass", "time", "row") if key in rows},
         **{name: layers[name] for name in ("layer", "top", "bottom")},
-        **dict(zip(settings.curves, features[":mean"].T, strict=True)),
         **features,
         "layer_class": np.array(classes, dtype=object),
     }
