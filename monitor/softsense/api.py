@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from softsense.adapters.files.readings import without_bounds
 from softsense.columns import KEYS, NO_TIME, Columns, concatenate, size_of, take
 from softsense.contract import Plugin
 from softsense.discovery import create_plugin, instantiate
 from softsense.engine.table import TableRun
 from softsense.errors import SoftsenseError
+from softsense.numbers import lower_bound, parse_number
 from softsense.signals.vocabulary import Binding, Vocabulary
 
 _CHUNK = 32_768  # Small enough for a plugin's intermediate arrays to stay in the processor's cache.
@@ -59,7 +61,9 @@ def predict(plugin: str | Plugin | type[Plugin], table: Any, /, **settings: Any)
         raise SoftsenseError("The table must be a dict of arrays, or a pandas or polars DataFrame.")
     prepared = _prepare(plugin, settings)
     headers = tuple(table if isinstance(table, Mapping) else table.columns)
-    columns = {b.signal: _convert(header, table[header], b) for header, b in prepared.bind(headers).items()}
+    columns: Columns = {}
+    for header, binding in prepared.bind(headers).items():
+        columns |= _convert(header, table[header], binding)
     if len(sizes := {len(column) for column in columns.values()}) > 1:
         columns = _broadcast(columns, sizes)
     run, size = prepared.run, size_of(columns)
@@ -117,33 +121,39 @@ def _broadcast(columns: Columns, sizes: set[int]) -> Columns:
     return {name: np.broadcast_to(column, size) for name, column in columns.items()}
 
 
-def _convert(header: Any, given: Any, binding: Binding) -> NDArray[Any]:
+def _convert(header: Any, given: Any, binding: Binding) -> Columns:
     values = np.atleast_1d(np.asarray(given))
     if values.ndim > 1:
         raise SoftsenseError(f"Column {header!r} has {values.ndim} dimensions; give one value a row.")
     if binding.signal == "time":
-        return _times(values)
+        return {"time": _times(values)}
     if binding.text or (binding.signal in KEYS and binding.signal != "depth"):
         words = (None if _is_null(value) else str(value) for value in values.tolist())
-        return np.fromiter(words, object, len(values))
+        return {binding.signal: np.fromiter(words, object, len(values))}
+    sides: Columns = {}
     try:
         numbers = values.astype(np.float64, copy=False)
     except (TypeError, ValueError):
-        numbers = np.array([_number(value) for value in values.tolist()], dtype=np.float64)
+        numbers, sides[f"{binding.signal}:bound"] = np.array([_number(v) for v in values.tolist()], float).T
     if np.ma.isMaskedArray(given):
         numbers = np.where(given.mask, np.nan, numbers)
-    return numbers if (binding.scale, binding.offset) == (1, 0) else numbers * binding.scale + binding.offset
+    if (binding.scale, binding.offset) != (1, 0):
+        numbers = numbers * binding.scale + binding.offset
+    return without_bounds({binding.signal: numbers, **sides}) if sides else {binding.signal: numbers}
 
 
 def _is_null(value: Any) -> bool:
     return value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>", "NaT"))
 
 
-def _number(value: Any) -> float:
+def _number(value: Any) -> tuple[float | None, int]:
+    """A cell's number, and 1 if that is only a lower bound. Junk is infinite, and so impossible."""
     try:
-        return float(value)
-    except (TypeError, ValueError):
-        return np.nan
+        number = None if _is_null(value) else parse_number(str(value))
+        bound = lower_bound(value) if number is None and isinstance(value, str) else None
+    except SoftsenseError:
+        return np.inf, 0
+    return (number, 0) if bound is None else (bound, 1)
 
 
 def _times(values: NDArray[Any]) -> NDArray[np.int64]:

@@ -7,8 +7,8 @@ import typer
 
 from softsense.errors import SoftsenseError
 
-_BUILT_IN = ("run", "check", "predict", "train", "evaluate", "replay", "plugins")
-_BUILT_IN += ("alarms", "learning", "rejects", "dashboard")
+_BUILT_IN = ["run", "check", "predict", "train", "evaluate", "replay", "plugins"]
+_BUILT_IN += ["alarms", "learning", "rejects", "dashboard"]
 
 
 def build(wanted: str | None = None) -> typer.Typer:

@@ -74,7 +74,7 @@ def _check_declarations(run: TableRun) -> None:
         _require(len(set(declared)) == len(declared), "each name is declared once")
     reserved = {*KEYS, "quality", "revision", "alarm", "model", "output"} & set(names)
     _require(not reserved, f"an output may not be named {', '.join(sorted(reserved))}")
-    known = {*names, *(entry.name for entry in (*spec.inputs, *spec.summary_outputs))}
+    known = {*names, *(entry.name for entry in spec.inputs), *(out.name for out in spec.summary_outputs)}
     for alarm in spec.alarms:
         _require(
             alarm.signal in known, f"the alarm {alarm.name} watches {alarm.signal}, which it does not have"

@@ -62,7 +62,7 @@ def print_plugin(name: str) -> None:
         ("setting", "default", "meaning"),
         (
             (
-                key,
+                field.alias or key,
                 "required" if field.is_required() else _default(field.get_default(call_default_factory=True)),
                 field.description,
             )

@@ -34,7 +34,8 @@ class Averages:
         sql = "SELECT id, rows, data FROM results WHERE measurement = ? AND id > ? ORDER BY id"
         tables: list[Columns] = []
         count = 0
-        for self._position, rows, data in self._store.database.query(sql, self._model, started):
+        for number, rows, data in self._store.database.query(sql, self._model, started):
+            self._position = number
             tables.append(unpack(data))
             if (count := count + rows) >= _ROWS_AT_ONCE:
                 touched |= self._add(concatenate(tables))

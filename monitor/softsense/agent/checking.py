@@ -113,7 +113,7 @@ def _try_receiver(setting: NotifySetting) -> None:
 def listen(setup: Setup, more_filters: list[str], seconds: float) -> Iterator[str]:
     filters = disjoint([*setup.filters, *more_filters])
     connection, decoder = _subscribed(setup, filters), setup.decoder()
-    yield f"\nListening to {', '.join(filters)} for {seconds:g} s; the first {_SHOWN_A_TOPIC} of each topic are shown."
+    yield f"\nListening to {', '.join(filters)} for {seconds:g} s; showing {_SHOWN_A_TOPIC} a topic."
     seen: Counter[str] = Counter()
     deadline = time.monotonic() + seconds
     try:

@@ -96,6 +96,8 @@ class MqttAlarms(Courier):
     def __init__(self, intake: Callable[[], Intake], store: Store, standing: Standing) -> None:
         super().__init__("mqtt alarms", store)
         self._intake, self._standing = intake, standing
+        self._told: set[tuple[str, str]] = set()
+        """The alarms published since the broker was found to have lost its state."""
 
     def deliver_next(self) -> int | None:
         notices = self._store.notices_after(self.position, 200)
@@ -103,6 +105,8 @@ class MqttAlarms(Courier):
             return None
         intake = self._intake()
         intake.publish([mqtt_message(change) for _, change in notices], retain=True)
+        if intake.session_lost:
+            self._told |= {(change.asset, change.alarm) for _, change in notices}
         return notices[-1][0]
 
     def refresh(self) -> None:
@@ -110,8 +114,11 @@ class MqttAlarms(Courier):
         intake = self._intake()
         if intake.session_lost:
             standing = [msgspec.convert(alarm, AlarmChange) for alarm in self._standing()]
-            intake.publish([mqtt_message(alarm) for alarm in standing], retain=True)
-            intake.session_lost = False
+            if self.waiting:
+                return
+            forgotten = [alarm for alarm in standing if (alarm.asset, alarm.alarm) not in self._told]
+            intake.publish([mqtt_message(alarm) for alarm in forgotten], retain=True)
+            intake.session_lost, self._told = False, set()
 
 
 class MqttResults(Courier):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 LOW_DISK = 500 * 10**6
 FULL_DISK = 32 * 10**6
-"""Intake stops with this much left, or a tenth of a small disk, so that results and alarms can still be stored."""
+"""Intake stops with this much left, or a tenth of a small disk, so that alarms can still be stored."""
 UNDELIVERED_SECONDS = 300.0
 _DROPS_REMEMBERED = 600.0
 
@@ -24,7 +24,7 @@ _DROPS_REMEMBERED = 600.0
 @dataclass
 class Health:
     problems: dict[str, str] = field(default_factory=dict)
-    """By part: `broker`, `influxdb`, `backlog`, `disk`, `configuration`, `store`, a model, source or channel."""
+    """By part: `broker`, `influxdb`, `backlog`, `disk`, `configuration`, a model, source or channel."""
     figures: dict[str, float] = field(default_factory=dict)
     full: str = ""
     """Why nothing more may be accepted."""
@@ -35,7 +35,7 @@ def examine(agent: "Agent") -> Health:
     core, intake, outbox = agent.core, agent.intake, agent.outbox
     config = core.setup.config
     messages, journal_bytes = core.journal.backlog(core.position)
-    waiting = journal_bytes + (outbox.bytes if outbox else 0)
+    waiting = journal_bytes + (outbox.size if outbox else 0)
     disk = shutil.disk_usage(config.data_dir)
     health = Health(
         figures={

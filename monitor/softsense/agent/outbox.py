@@ -45,7 +45,7 @@ class Outbox:
         return max(self._store.written["rows"] - self._done["rows"], 0)
 
     @property
-    def bytes(self) -> int:
+    def size(self) -> int:
         return max(self._store.written["bytes"] - self._done["bytes"], 0)
 
     def flush(self, seconds: float = float("inf")) -> None:

@@ -55,6 +55,8 @@ class Agent:
         self._close_page: Callable[[], None] | None = None
         self._versions = dict(setup.versions)
         self._own_alarms = OwnAlarms(self)
+        self._tidied = (-1, -1, -1)
+        self.folders = Folders(setup, self.core.journal, self.core.store)
         self._scheduler = BackgroundScheduler(
             timezone=UTC, job_defaults={"coalesce": True, "max_instances": 1, "misfire_grace_time": None}
         )
@@ -127,11 +129,10 @@ class Agent:
         if name := self.core.breadcrumb.hung(self.core.setup.config.limits.plugin_timeout):
             log.error("%s hangs. The agent restarts without it.", name)
             os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
-        if hasattr(self, "folders"):
-            full = examine(self).full
-            if full and not self.intake.paused:
-                log.error("%s Nothing more is acknowledged until there is room.", full)
-            self.intake.paused = full
+        full = examine(self).full
+        if full and not self.intake.paused:
+            log.error("%s Nothing more is acknowledged until there is room.", full)
+        self.intake.paused = full
 
     def _tidy(self) -> None:
         core = self.core
@@ -141,9 +142,7 @@ class Agent:
         )
         with suppress(sqlite3.OperationalError):
             core.journal.trim(core.position)
-            if (state := (core.store.written["bytes"], delivered, core.counts["rejects"])) != getattr(
-                self, "_tidied", None
-            ):
+            if (state := (core.store.written["bytes"], delivered, core.counts["rejects"])) != self._tidied:
                 # History gives way to what is not delivered yet.
                 core.store.trim(
                     0 if self.intake.paused and core.disk_error else core.setup.config.limits.history,

@@ -1,5 +1,6 @@
 """A configuration, with all that can be built from it before anything is opened."""
 
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from softsense.engine.alarms import AlarmBoard
 from softsense.engine.crew import Assignment, Crews
 from softsense.engine.engine import Engine
 from softsense.engine.ledger import Ledger
-from softsense.engine.watching import RawSignals, describe, raw_signal_models
+from softsense.engine.watching import RawSignals, describe, with_raw_signals
 from softsense.errors import SoftsenseError
 from softsense.signals import Signal
 from softsense.signals.vocabulary import Vocabulary
@@ -38,13 +39,13 @@ class Setup:
                 assignment = self._assign(model)
                 Crews([assignment])
             except SoftsenseError as error:
-                quoted = str(error).split("'")[1:2]
-                raise SoftsenseError(
-                    f"{where(path, ('model', place, 'settings', *quoted))}: {error}"
-                ) from None
+                named = re.search(r"[sS]etting '(\w+)", str(error))
+                key = ("settings", named[1]) if named else ("plugin",)
+                raise SoftsenseError(f"{where(path, ('model', place, *key))}: {error}") from None
             assignments.setdefault(model.name, assignment).by_asset.update(assignment.by_asset)
         self._assignments = list(assignments.values())
-        self._assignments += raw_signal_models(Crews(self._assignments), config.alarm)
+        watchers, self._rules = with_raw_signals(Crews(self._assignments), config.alarm)
+        self._assignments += watchers
         try:
             self.crews = self.engine().crews
             self.signals = _wanted(self.crews)
@@ -75,7 +76,7 @@ class Setup:
         crews = Crews(self._assignments)
         for model in crews.models:
             model.watches_only = isinstance(model.plugin, RawSignals)
-        alarms = AlarmBoard(list(describe(crews)), self.config.alarm, [s.name for s in self.config.source])
+        alarms = AlarmBoard(list(describe(crews)), self._rules, [s.name for s in self.config.source])
         return Engine(crews, self.ledger(crews), alarms)
 
     def ledger(self, crews: Crews) -> Ledger:

@@ -37,6 +37,4 @@ def rejects(
     kept = store.rejects(source=source)[::-1]
     done = rerun(setup, kept) if action == "rerun" else [number for number, _ in kept]
     store.forget_rejects(done)
-    print(
-        f"{len(done):,} of {len(kept):,} rejects were {'taken this time' if action == 'rerun' else 'cleared'}."
-    )
+    print(f"{len(done):,} of {len(kept):,} rejects were {'taken now' if action == 'rerun' else 'cleared'}.")

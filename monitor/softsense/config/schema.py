@@ -113,7 +113,7 @@ class WebSettings(_Table):
     def _guarded(self) -> Self:
         if not self.loopback and not (self.token and self.token.get_secret_value()):
             raise ValueError(
-                f'other machines can reach {self.host}, so the page needs a token: token = "${{SOFTSENSE_TOKEN}}"'
+                f'others can reach {self.host}, so the page needs token = "${{SOFTSENSE_TOKEN}}"'
             )
         return self
 

@@ -75,6 +75,10 @@ class Book:
         self.logs = Sheet()
         self.tags = Tags()
 
+    @property
+    def tracks(self) -> tuple[Sheet | Tags, ...]:
+        return self.samples, self.logs, self.tags
+
     def held(self, model: Model, time: int) -> Held | None:
         """The model's tags and last analysis as of a time."""
         wiring = model.wiring
@@ -129,10 +133,10 @@ class Book:
                 self.desk.step.jobs[model].append(job)
 
     def snapshot(self) -> list[Any]:
-        return [self.samples.snapshot(), self.logs.snapshot(), self.tags.snapshot()]
+        return [track.snapshot() for track in self.tracks]
 
     def restore(self, state: list[Any]) -> None:
-        for track, stored in zip((self.samples, self.logs, self.tags), state, strict=True):
+        for track, stored in zip(self.tracks, state, strict=True):
             track.restore(stored)
             self.desk.size += track.size
             if track.open:

@@ -39,22 +39,23 @@ class Feed:
         return frozenset(spellings(self.signal.name))
 
 
-def resolve(declared: Input, upstream_kind: Kind | None = None) -> Feed:
+def resolve(declared: Input, upstream_kind: Kind | None = None, upstream_unit: str = "") -> Feed:
     name = declared.signal or declared.name
     known = GLOSSARY.get(name)
     if known is None:
         timed = declared.hold is not None or declared.average
         kind: Kind = "log" if name == "depth" else upstream_kind or ("tag" if timed else "sample")
-        known = Signal(name, "m" if name == "depth" else declared.unit or "", kind)
+        known = Signal(name, "m" if name == "depth" else upstream_unit or declared.unit or "", kind)
     signal = replace(
         known,
         kind=declared.kind or known.kind,
         aliases=(*declared.aliases, *known.aliases),
         text=declared.text or known.text or (name in KEYS and name != "depth"),
     )
-    scale, offset = (
-        conversion(signal.unit, declared.unit) if declared.unit not in (None, signal.unit) else (1, 0)
-    )
+    scale, offset = 1.0, 0.0
+    if declared.unit and declared.unit != signal.unit:
+        inverse, shift = conversion(declared.unit, signal.unit)
+        scale, offset = 1 / inverse, -shift / inverse
     valid = signal.valid
     if declared.valid:
         valid = ((declared.valid[0] - offset) / scale, (declared.valid[1] - offset) / scale)

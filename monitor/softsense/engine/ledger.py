@@ -93,9 +93,7 @@ class Ledger:
 
     def _shrink(self) -> None:
         """Cut the longest memories to one common size, so that fast tags never push out rare samples."""
-        tracks = sorted(
-            (t for b in self.books.values() for t in (b.samples, b.logs, b.tags)), key=lambda t: t.size
-        )
+        tracks = sorted((t for b in self.books.values() for t in b.tracks), key=lambda t: t.size)
         room = int(self._memory * _SHRINK_TO)
         for place, track in enumerate(tracks):
             share = max(room, 0) // (len(tracks) - place)

@@ -21,7 +21,7 @@ from softsense.columns import (
     take,
     texts,
 )
-from softsense.contract import Z90, Plugin, Rows
+from softsense.contract import Z90, Input, Plugin, Rows
 from softsense.engine.feed import Feed, label_outputs, resolve
 from softsense.engine.wiring import Wiring
 from softsense.errors import SoftsenseError
@@ -59,12 +59,10 @@ class Model:
         self.plugin = plugin
         self.spec = spec = plugin.spec()
         self.upstream = dict(upstream)
-        self.feeds = [
-            resolve(i, upstream[i.name].wiring.kind if i.name in upstream else None) for i in spec.inputs
-        ]
+        self.feeds = [upstream[i.name].supply(i) if i.name in upstream else resolve(i) for i in spec.inputs]
         self.labels = label_outputs(spec.outputs, spec.inputs) if learn else ()
         wirings = {name: model.wiring for name, model in upstream.items()}
-        self.wiring = Wiring(self.feeds, spec.outputs + spec.summary_outputs, self.labels, wirings)
+        self.wiring: Wiring = Wiring(self.feeds, spec.outputs + spec.summary_outputs, self.labels, wirings)
         self.site = SiteLearning(plugin, spec.outputs, self.labels)
         self.stored = True
         """False for a model that runs only to feed others."""
@@ -81,6 +79,11 @@ class Model:
         self._text = frozenset(feed.declared.name for feed in self.feeds if feed.signal.text)
         self._reads_coal = not _COAL.isdisjoint(self.wiring.own.keys() | self.wiring.labels.keys())
         self._read = {*KEYS, *self.wiring.own, *(feed.column for feed in self.feeds)}
+
+    def supply(self, wanted: Input) -> Feed:
+        """Another model's input, when this model estimates it."""
+        name = wanted.signal or wanted.name
+        return resolve(wanted, self.wiring.kind, next(o.unit for o in self.spec.outputs if o.name == name))
 
     def frame(self, joined: Columns, size: int) -> tuple[Rows, Verdicts]:
         """The inputs as the plugin sees them, and why some rows have none to speak of."""
@@ -241,7 +244,7 @@ class Model:
         return self.last_failure
 
     def _predict(self, rows: Rows) -> Columns:
-        """Halve a batch on which the plugin raises, until only the rows at fault are left without an answer."""
+        """Halve a batch on which the plugin raises, until only the rows at fault have no answer."""
         if self.set_aside:
             return {"quality": texts(rows.size, f"plugin set aside: {self.set_aside}")}
         try:

@@ -83,4 +83,4 @@ class Routes:
 
 
 def _picker(places: list[int]) -> Picker:
-    return itemgetter(*places) if len(places) > 1 else itemgetter(slice(places[0], places[0] + 1))  # type: ignore[return-value]
+    return itemgetter(*places) if len(places) > 1 else itemgetter(slice(places[0], places[0] + 1))

@@ -79,7 +79,7 @@ class TableJoin:
                 joined[name] = np.where(none | stale, nothing, known[name][held])  # type: ignore[arg-type]
             joined[":sample_age"] = np.where(none, np.nan, (now - times[held]) / SECOND)
             joined[":sample_fault"] = _marks(stale, "stale")
-        start = np.searchsorted(times, max(int(now[-1]) - self._reach, NO_TIME)) - FROZEN_READINGS
+        start = int(np.searchsorted(times, max(int(now[-1]) - self._reach, NO_TIME))) - FROZEN_READINGS
         self._earlier[asset] = take(known, np.arange(max(start, 0), len(times)))
         return joined
 

@@ -65,9 +65,12 @@ class Series:
             return None, None
         if end - times[at] > feed.hold:
             return None, "stale"
-        if feed.frozen_after and (repeats := self.repeats[at]) >= FROZEN_READINGS - 1:
-            if times[at] - times[max(at - repeats, 0)] >= feed.frozen_after:
-                return None, "frozen"
+        repeats = self.repeats[at]
+        if (
+            repeats >= FROZEN_READINGS - 1
+            and 0 < feed.frozen_after <= times[at] - times[max(at - repeats, 0)]
+        ):
+            return None, "frozen"
         if feed.average:
             window = np.frombuffer(self.values[bisect_right(times, end - feed.average) : at + 1])
             window = window[(window >= feed.valid[0]) & (window <= feed.valid[1])]

@@ -10,7 +10,7 @@ from softsense.contract import Input, Output, Plugin, Rows, Spec
 from softsense.engine.alarms import AlarmSetting, Watched
 from softsense.engine.crew import Assignment, Crews
 from softsense.engine.model import Model
-from softsense.signals import GLOSSARY
+from softsense.signals import GLOSSARY, Kind
 
 
 class RawSignals(Plugin):
@@ -18,6 +18,7 @@ class RawSignals(Plugin):
 
     signals: tuple[str, ...]
     text: tuple[str, ...] = ()
+    kinds: dict[str, Kind] = {}
 
     def spec(self) -> Spec:
         inputs = tuple(
@@ -25,7 +26,8 @@ class RawSignals(Plugin):
                 name,
                 valid=(-np.inf, np.inf),
                 optional=name != self.signals[0],
-                kind=None if name in GLOSSARY else "tag",
+                kind=self.kinds.get(name, None if name in GLOSSARY else "tag"),
+                measured=True,
                 text=name in self.text,
             )
             for name in self.signals
@@ -36,19 +38,33 @@ class RawSignals(Plugin):
         return {"present": np.ones(rows.size)}
 
 
-def raw_signal_models(crews: Crews, settings: Sequence[AlarmSetting]) -> list[Assignment]:
-    """A model for each rule that watches a signal which no configured model has."""
+def with_raw_signals(
+    crews: Crews, settings: Sequence[AlarmSetting]
+) -> tuple[list[Assignment], list[AlarmSetting]]:
+    """A model for each signal that a rule watches as it is measured, and the rules pointed at those models.
+
+    A model that reads the same signal would not do: it has no row while any other input is missing.
+    """
     watched = list(describe(crews))
+    defaults = {alarm.name for model in watched for alarm in model.alarms}
     found: dict[str, RawSignals] = {}
+    rules = []
     for rule in settings:
-        if rule.signal and not rule.model and not any(model.has(rule.signal) for model in watched):
-            earlier = found.get(rule.signal) or RawSignals(signals=())
+        estimated = any(model.output(signal) for model in watched for signal in rule.signals)
+        if rule.signal and not (rule.model or estimated or rule.name in defaults):
+            name = f"signal_{rule.signal}"
+            earlier = found.get(name) or RawSignals(signals=())
             text = [rule.signal] * bool(rule.equals) + [
                 state.signal for state in rule.suppress if state.equals
             ]
             signals = tuple(dict.fromkeys((*earlier.signals, *rule.signals)))
-            found[rule.signal] = RawSignals(signals=signals, text=(*earlier.text, *text))
-    return [Assignment(f"signal_{name}", plugin, learn=False) for name, plugin in found.items()]
+            known = {
+                n: s.kind for model in crews.models for n, s in model.wiring.signals.items() if n in signals
+            }
+            found[name] = RawSignals(signals=signals, text=(*earlier.text, *text), kinds=known)
+            rule = rule.model_copy(update={"model": name})
+        rules.append(rule)
+    return [Assignment(name, plugin, learn=False) for name, plugin in found.items()], rules
 
 
 def describe(crews: Crews) -> Iterator[Watched]:

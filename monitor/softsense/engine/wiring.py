@@ -23,7 +23,7 @@ class Wiring:
         upstream: Mapping[str, "Wiring"],
     ) -> None:
         self.own = _own_signals(feeds, outputs)
-        self.signals = _merge([*(w.signals for w in upstream.values()), self.own])
+        self.signals: dict[str, Signal] = _merge([*(w.signals for w in upstream.values()), self.own])
         """Every signal read, by this model or for it."""
         self.needs: list[tuple[str, frozenset[str]]] = _needs(feeds, upstream)
         """Each thing that a row must have: its name, and the signals of which any one gives it."""

@@ -85,7 +85,7 @@ class InfluxWriter:
         if error := self._fault(reply):
             raise error
         attempt.accepted |= reply.status == 413 or bool(_BAD_LINES.search(reply.text))
-        reason = f"HTTP {reply.status}: {reply.text}"
+        reason = f"HTTP {reply.status}: {self._told(reply.text)}"
         if not attempt.accepted and attempt.tries > _TRIES_WITHOUT_SUCCESS:
             raise DeliveryError(f"InfluxDB refuses the write: {reason}", _SLOW_RETRY)
         count = body.count(b"\n")
@@ -103,7 +103,7 @@ class InfluxWriter:
             return None
         if reply.status == 400 and (about_lines or not _BAD_SETUP.search(reply.text)):
             return None
-        said = f"InfluxDB at {self.settings.url} answered HTTP {reply.status}: {reply.text.rstrip('.')}."
+        said = f"InfluxDB at {self.settings.url} answered HTTP {reply.status}: {self._told(reply.text).rstrip('.')}."
         if reply.status in (408, 429) or (reply.status >= 500 and "not found" not in reply.text):
             return DeliveryError(said, reply.retry_after)
         cure = "the token, or username and password" if reply.status in (401, 403) else "url, org and bucket"
@@ -136,23 +136,25 @@ class InfluxWriter:
                 _preload_content=False,
                 _return_http_data_only=True,
             )
-            return _Reply(response.status, self._told(response.data))
+            return _Reply(response.status, _words(response.data))
         except ApiException as error:
             if error.status:
-                return _Reply(
-                    error.status, self._told(error.body), _seconds(error.headers.get("Retry-After"))
-                )
+                return _Reply(error.status, _words(error.body), _seconds(error.headers.get("Retry-After")))
             cause = error.reason
         except (HTTPError, OSError, ValueError) as error:
             cause = re.sub(r"^.*?(\[Errno -?\d+\] |\): )", "", str(error.__cause__ or error))
         raise DeliveryError(f"InfluxDB at {self.settings.url} cannot be reached: {self._told(cause)}.")
 
-    def _told(self, text: bytes | str | None) -> str:
-        words = text.decode(errors="replace") if isinstance(text, bytes) else text or ""
+    def _told(self, words: str) -> str:
+        """A server's words, fit for a log."""
         for secret in filter(None, self._secrets):
             words = words.replace(secret, "***")
         words = " ".join(words.split())
         return words if len(words) <= 400 else f"{words[:300]} … {words[-90:]}"
+
+
+def _words(body: bytes | str | None) -> str:
+    return (body.decode(errors="replace") if isinstance(body, bytes) else body or "").strip()
 
 
 def _seconds(retry_after: str | None) -> float | None:

@@ -8,7 +8,7 @@ packet to paho. It overrides private methods, so paho's version is capped and a 
 import struct
 from typing import Any
 
-from paho.mqtt.client import PUBACK, PUBLISH, Client, MQTTv5, time_func  # type: ignore[attr-defined]
+from paho.mqtt.client import PUBACK, PUBLISH, Client, MQTTv5, time_func
 from paho.mqtt.enums import MQTTErrorCode
 
 from softsense.adapters.decode.limits import PAYLOAD_BYTES, Cache

@@ -75,7 +75,7 @@ class Connection:
         client.on_socket_open = _send_at_once
         if settings.username is not None:
             client.username_pw_set(
-                settings.username, settings.password and settings.password.get_secret_value()
+                settings.username, settings.password.get_secret_value() if settings.password else None
             )
         if settings.tls:
             client.tls_set_context(tls_context(settings))

@@ -23,7 +23,7 @@ def disjoint(filters: Collection[str]) -> list[str]:
 def _cover(one: str, other: str) -> str | None:
     if one.startswith("$") != other.startswith("$"):
         return None
-    levels = []
+    levels: list[str] = []
     for left, right in zip_longest(one.split("/"), other.split("/")):
         if "#" in (left, right):
             return "/".join([*levels, "#"])

@@ -50,6 +50,8 @@ class Intake(threading.Thread):
         self.disk_error = ""
         self.fault = "Not connected yet."
         """Empty while connected and subscribed."""
+        self.listening = threading.Event()
+        """Set once the first subscriptions are in place."""
         self.protocol = ""
         self.session_lost = False
         self.dropped: int | None = None
@@ -149,6 +151,7 @@ class Intake(threading.Thread):
             )
             if fault != self.fault:
                 self.fault = fault
+                self.listening.set()
                 listening = f"Listening at {self.settings.url} (MQTT {self.protocol})."
                 log.log(logging.ERROR if fault else logging.INFO, fault or listening)
 

@@ -20,7 +20,7 @@ class Database:
     """Threads share one writing connection and each read through their own."""
 
     def __init__(self, path: Path, schema: str, repair: bool = False) -> None:
-        """With `repair`, which needs the folder's lock, a damaged file is replaced by what it still yields."""
+        """With `repair`, which needs the folder's lock, a damaged file is replaced by what it yields."""
         self.path = path
         self.damage = ""
         """What was found and done, if the file was damaged."""

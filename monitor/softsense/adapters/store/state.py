@@ -21,16 +21,18 @@ MAX_NOTICES = 100_000
 _MOST_DELETED_AT_ONCE = 2**28
 
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS state (scope TEXT NOT NULL, key TEXT NOT NULL, data BLOB NOT NULL, UNIQUE (scope, key));
+CREATE TABLE IF NOT EXISTS state (
+    scope TEXT NOT NULL, key TEXT NOT NULL, data BLOB NOT NULL, UNIQUE (scope, key));
 CREATE TABLE IF NOT EXISTS readings (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS results (
     id INTEGER PRIMARY KEY AUTOINCREMENT, measurement TEXT NOT NULL, rows INTEGER NOT NULL,
-    bytes INTEGER NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL, assets TEXT NOT NULL, data BLOB NOT NULL);
+    bytes INTEGER NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL, assets TEXT NOT NULL,
+    data BLOB NOT NULL);
 CREATE INDEX IF NOT EXISTS results_by_measurement ON results (measurement, id, bytes, rows);
 CREATE TABLE IF NOT EXISTS notices (id INTEGER PRIMARY KEY AUTOINCREMENT, data BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS rejects (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, received INTEGER NOT NULL, source TEXT NOT NULL, topic TEXT NOT NULL,
-    reason TEXT NOT NULL, retained INTEGER NOT NULL, payload BLOB NOT NULL)
+    id INTEGER PRIMARY KEY AUTOINCREMENT, received INTEGER NOT NULL, source TEXT NOT NULL,
+    topic TEXT NOT NULL, reason TEXT NOT NULL, retained INTEGER NOT NULL, payload BLOB NOT NULL)
 """
 
 
@@ -65,7 +67,7 @@ class Store:
                 gone = [key for key, data in change.state.items() if data is None]
                 connection.executemany("DELETE FROM state WHERE scope = ? AND key = ?", gone)
                 connection.executemany(
-                    "INSERT INTO state VALUES (?, ?, ?) ON CONFLICT (scope, key) DO UPDATE SET data = excluded.data",
+                    "INSERT INTO state VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data",
                     [(*key, data) for key, data in change.state.items() if data is not None],
                 )
                 if change.readings:
