@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
 from softsense.columns import NO_TIME, SECOND, concatenate, take, texts
-from softsense.web.log_plot import log_figure, write_report
+from softsense.web.log_plot import log_figure, log_layout, write_report
+from softsense.web.report_page import literal_figure
 from softsense.web.series_plot import series_figure
 from softsense.web.thinning import BINS, Thinner
 from support.beds import bedded_log
@@ -77,6 +78,11 @@ def test_users_text_stays_text(browser, tmp_path):
     assert page.title() == MARKUP
     assert page.locator("img, b, svg a").count() == 0
     assert page.locator("svg text").all_text_contents().count(MARKUP) >= 3
+
+
+def test_the_plain_layout_is_escaped_as_the_figure_is():
+    plain = literal_figure(log_layout({"depth": np.arange(3.0), "<b>": np.arange(3.0)}))
+    assert plain["data"][0]["name"] == "&lt;b&gt;"
 
 
 def test_scales_are_the_usual_ones_until_the_data_leave_them():

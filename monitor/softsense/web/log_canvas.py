@@ -27,7 +27,6 @@ class Canvas:
         self._named: set[str] = set()
         self.data: list[dict[str, Any]] = []
         self.layout: dict[str, Any] = {
-            "template": "none",
             "font": {"family": "system-ui, sans-serif", "size": 11, "color": _INK},
             "hovermode": "y",
             "uirevision": "log",
@@ -46,12 +45,10 @@ class Canvas:
             "annotations": [],
         }
 
-    def figure(self) -> Any:
-        from plotly.graph_objects import Figure
-
+    def figure(self) -> dict[str, Any]:
         above = self._header_rows * _HEADER_ROW + 12
         size = {"height": _LOG_HEIGHT + above, "margin": {"l": 64, "r": 36, "t": above, "b": 44}}
-        return Figure({"data": self.data, "layout": self.layout | size})
+        return {"data": self.data, "layout": self.layout | size}
 
     def next_track(self) -> None:
         self._track, self._base = self._track + 1, ""

@@ -39,6 +39,18 @@ def log_figure(
     Rows may be in any order; of several passes the last is drawn. `units` names those outside the glossary.
     Send it to a browser through `report_page.literal_figure`, as names in it are the user's.
     """
+    from plotly.graph_objects import Figure
+
+    return Figure(log_layout(rows, layers, zones, units)).update_layout(template="none")
+
+
+def log_layout(
+    rows: Columns,
+    layers: Columns | None = None,
+    zones: Columns | None = None,
+    units: Mapping[str, str] | None = None,
+) -> dict[str, Any]:
+    """`log_figure` as plain `data` and `layout`, without importing plotly."""
     rows, layers, zones = _one_pass(rows, layers or {}, zones or {})
     if not size_of(rows):
         return Canvas([1], 0, 1).figure()

@@ -54,7 +54,8 @@ def literal_figure(figure: Any) -> dict[str, Any]:
 
     Hover and text templates keep their markup, so users' text goes into them by reference (`%{text}`).
     """
-    return {key: _literal(value) for key, value in figure.to_dict().items()}
+    plain = figure if isinstance(figure, dict) else figure.to_dict()
+    return {key: _literal(value) for key, value in plain.items()}
 
 
 def _literal(value: Any) -> Any:
