@@ -25,7 +25,6 @@ _HEADERS = {
     "x-content-type-options": "nosniff",
     "cross-origin-resource-policy": "same-origin",
     "referrer-policy": "same-origin",
-    "cache-control": "no-store",
 }
 
 
@@ -41,7 +40,9 @@ class Guard:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
-                    headers.setdefault(name, value)
+                    headers[name] = value
+                # Scripts are kept, and checked against their ETag. Data never is.
+                headers["cache-control"] = "private, no-cache" if "etag" in headers else "no-store"
             await send(message)
 
         answer = await self._intercept(Request(scope, receive))

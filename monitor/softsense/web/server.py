@@ -5,14 +5,19 @@ import select
 import socket
 import threading
 from collections.abc import Callable
+from itertools import count
 from typing import TYPE_CHECKING
 
 from softsense.config.schema import WebSettings
 from softsense.errors import SoftsenseError
+from softsense.web.catalogue import followed
+from softsense.web.latest import Latest
 
 if TYPE_CHECKING:
     from softsense.agent.service import Agent
 
+_FOLLOW_EVERY = 10.0
+_SAVE_AFTER_ROUNDS = 30
 log = logging.getLogger(__name__)
 
 
@@ -20,6 +25,17 @@ def serve(agent: "Agent", settings: WebSettings) -> Callable[[], None]:
     """Start serving, and return the function that stops it."""
     listener = _listen(settings)
     stop, stopped = socket.socketpair()
+    closing = threading.Event()
+    latest = Latest(agent.core.store)
+
+    def follow() -> None:
+        for round_ in count(1):
+            last = closing.wait(_FOLLOW_EVERY)
+            latest.tables(followed(agent.core.setup))
+            if last or round_ % _SAVE_AFTER_ROUNDS == 0:
+                latest.save()
+            if last:
+                return
 
     def work() -> None:
         with listener, stopped:
@@ -27,16 +43,19 @@ def serve(agent: "Agent", settings: WebSettings) -> Callable[[], None]:
             if stopped not in select.select([listener, stopped], [], [])[0]:
                 from softsense.web.app import run
 
-                run(agent, settings, listener, stopped)
+                run(agent, latest, settings, listener, stopped)
 
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     log.info("The page is at http://%s:%d/", host, listener.getsockname()[1])
-    thread = threading.Thread(target=work, name="web", daemon=True)
-    thread.start()
+    threads = [threading.Thread(target=job, name="web", daemon=True) for job in (work, follow)]
+    for thread in threads:
+        thread.start()
 
     def close() -> None:
         stop.close()
-        thread.join(2)
+        closing.set()
+        for thread in threads:
+            thread.join(2)
 
     return close
 
