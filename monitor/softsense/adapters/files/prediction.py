@@ -119,7 +119,11 @@ class Prediction:
 
         summaries = self.run.summaries() or None
         layers, zones = (None, summaries) if self.run.spec.outputs else (summaries, None)
-        write_report(path, f"{self.title}: {self.job.path.name}", concatenate(self._drawn), layers, zones)
+        title, outputs = (
+            f"{self.title}: {self.job.path.name}",
+            self.run.spec.outputs + self.run.spec.summary_outputs,
+        )
+        write_report(path, title, concatenate(self._drawn), layers, zones, outputs=outputs)
 
     def _tally(self) -> list[str]:
         total = self._qualities.total()
