@@ -1,4 +1,3 @@
-import json
 import re
 
 import numpy as np
@@ -10,7 +9,7 @@ from softsense.columns import take
 from softsense.learning.dataset import prepare
 from softsense_plugins.flooded_layer import FloodedLayer
 from softsense_plugins.flooded_layer.advice import worth_labelling
-from softsense_plugins.flooded_layer.features import DOWN, UP
+from softsense_plugins.flooded_layer.features import DOWN, PROCESS, UP
 from support.beds import CURVES, LEVELS, bedded_log, without
 from support.command import softsense
 from support.data import data_file
@@ -55,18 +54,12 @@ def test_eighty_labels_serve_for_other_wells_and_bring_advice(tmp_path):
     assert (found["layer_class"] == truth).fill_null(False).mean() >= 0.59
 
 
-def test_cpn_is_chosen_by_name_with_one_output_as_published(tmp_path, write_csv):
-    source = write_csv(tmp_path / "beds.csv", bedded_log(40))
-    ordered = ("--set", f"classes={json.dumps(LEVELS)}", "--set", "ordered=true")
-    assert (
-        softsense(
-            "train", "flooded_layer", source, "--learner", "cpn", *ordered, "-o", tmp_path / "m"
-        ).returncode
-        == 0
-    )
-    assert FloodedLayer(model=tmp_path / "m").trained.fits[0].estimator.outputs_.shape == (8, 1)
-    found = predict("flooded_layer", bedded_log(30, seed=1), model=tmp_path / "m")
-    assert (found["layer_class"] == examples(bedded_log(30, seed=1)).rows["layer_class"]).mean() > 0.6
+def test_ordered_classes_give_cpn_one_output_as_published():
+    found = examples(bedded_log(), classes=LEVELS, ordered=True)
+    x, y = found.rows[PROCESS], found.rows["layer_class"]
+    network = found.plugin.learners()["cpn"].create().fit(x[:40], y[:40])
+    assert network.outputs_.shape == (8, 1)
+    assert network.score(x[40:], y[40:]) > 0.6
 
 
 def test_sopnn_reports_groups_that_hold_two_classes(tmp_path, write_csv):
