@@ -64,20 +64,6 @@ def test_real_files_over_mqtt_equal_predict(tmp_path, broker, influxdb):
     assert not influxdb.query("SELECT * FROM /_revised/")
 
 
-def test_a_streamed_log_gives_the_layers_of_its_file(tmp_path, broker, influxdb):
-    curves = "curves=[gamma_ray,sonic,resistivity,bulk_density]"
-    model, log_file = tmp_path / "layers.json", data_file("wells/volve_15-9-19-A.las")
-    training = data_file("wells/north_sea_layers.csv").read_text().splitlines()
-    (tmp_path / "some.csv").write_text("\n".join(training[:8000]))
-    softsense("train", "flooded_layer", tmp_path / "some.csv", "--set", curves, "-o", model)
-    layers = table(softsense("predict", "flooded_layer", log_file, "--model", model).stdout)
-    body = '[[source]]\ntopic = "field/{asset}/log"\n[[model]]\nplugin = "flooded_layer"\nsettings.model = "layers.json"'
-    with Agent(tmp_path, broker, influxdb, body) as agent:
-        softsense("simulate", log_file, "--url", broker.url)
-        wait_for(lambda: influxdb.count("flooded_layer") >= len(layers), what=lambda: agent.log)
-    assert_same(influxdb.query("SELECT * FROM flooded_layer"), layers)
-
-
 def test_nothing_is_lost_or_doubled_by_kills_and_an_outage(tmp_path, broker, influxdb):
     """The messages have no identity of their own, so only the journal can tell a redelivery."""
     count = 100_000

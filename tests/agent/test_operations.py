@@ -15,6 +15,7 @@ from softsense.engine import sheet_rows
 from softsense.records import Message
 from support.agent import COAL, COAL_MODEL, Agent, Publisher, publish
 from support.command import SOFTSENSE, softsense
+from support.data import ROOT
 from support.servers import free_port, wait_for
 
 T0 = 1_700_000_000
@@ -159,7 +160,7 @@ def test_an_interrupted_replay_is_rerun_without_doubling_or_alarming(tmp_path, i
     agent = Agent(
         tmp_path, NOWHERE, influxdb, SOURCE + ECHO + 'settings.pause = 2e-5\n[limits]\nmemory = "100kB"'
     )
-    (tmp_path / "support").symlink_to(__import__("support").__path__[0])
+    (tmp_path / "support").symlink_to(ROOT / "tests" / "support")
     first = subprocess.Popen([*SOFTSENSE, "replay", agent.config, history])
     wait_for(
         lambda: (tmp_path / "state" / "running").exists() and Store(tmp_path / "state").last("results") > 2

@@ -26,7 +26,7 @@ WELL_MODEL = (
 
 
 class Agent:
-    """`body` is the configuration after [mqtt], [influxdb] and [web]; `mqtt` and `influx` add keys to those."""
+    """`body` follows [mqtt], [influxdb] and [web] in the configuration; `mqtt` and `influx` add keys."""
 
     def __init__(
         self,

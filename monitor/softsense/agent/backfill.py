@@ -18,6 +18,7 @@ from softsense.agent.control import Control
 from softsense.agent.setup import Setup
 from softsense.columns import KEYS, NO_TIME, take
 from softsense.errors import SoftsenseError
+from softsense.packing import pack
 from softsense.records import Reading
 
 _ROWS_AN_ENTRY = 2000
@@ -51,7 +52,7 @@ class Backfill:
         yield done
         while some := list(islice(rows, _ROWS_AN_ENTRY)):
             done += len(some)
-            agent.submit(Entry(time.time_ns(), readings=some, marks={self._mark: done}))
+            agent.submit(Entry(time.time_ns(), readings=some, marks={self._mark: pack(done)}))
             yield done
 
     def _rows(self, table: Table) -> Iterator[Reading]:

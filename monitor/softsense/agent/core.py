@@ -124,7 +124,7 @@ class Core:
             decoded, rejects = self.decoder.decode(entry.messages)
             readings += decoded + entry.readings
             change.rejects += rejects + entry.rejects
-            change.state |= {("mark", key): pack(mark) for key, mark in entry.marks.items()}
+            change.state |= {("mark", key): mark for key, mark in entry.marks.items()}
         if (tables := self.decoder.snapshot()) is not None:
             change.state["agent", "decoder"] = pack(tables)
         return readings

@@ -8,6 +8,7 @@ from softsense.adapters.files.folder import WatchedFolder
 from softsense.adapters.store.journal import Entry, Journal
 from softsense.adapters.store.state import Store
 from softsense.agent.setup import Setup
+from softsense.packing import pack
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ class Folders:
             if folder.error:
                 log.warning("%s", folder.error)
             if readings or rejects:
-                marks = {f"folder {name}": folder.snapshot()}
+                marks = {f"folder {name}": pack(folder.snapshot())}
                 self._unsaved.append(Entry(now, readings=readings, rejects=rejects, source=name, marks=marks))
                 seen = self.activity[name]
                 seen.update(

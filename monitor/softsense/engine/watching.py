@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
+from pydantic import Field
 
 from softsense.columns import Columns
 from softsense.contract import Input, Output, Plugin, Rows, Spec
@@ -18,7 +19,7 @@ class RawSignals(Plugin):
 
     signals: tuple[str, ...]
     text: tuple[str, ...] = ()
-    kinds: dict[str, Kind] = {}
+    kinds: dict[str, Kind] = Field(default_factory=dict)
 
     def spec(self) -> Spec:
         inputs = tuple(

@@ -103,7 +103,8 @@ class InfluxWriter:
             return None
         if reply.status == 400 and (about_lines or not _BAD_SETUP.search(reply.text)):
             return None
-        said = f"InfluxDB at {self.settings.url} answered HTTP {reply.status}: {self._told(reply.text).rstrip('.')}."
+        words = self._told(reply.text).rstrip(".")
+        said = f"InfluxDB at {self.settings.url} answered HTTP {reply.status}: {words}."
         if reply.status in (408, 429) or (reply.status >= 500 and "not found" not in reply.text):
             return DeliveryError(said, reply.retry_after)
         cure = "the token, or username and password" if reply.status in (401, 403) else "url, org and bucket"

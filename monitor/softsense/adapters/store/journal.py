@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -39,8 +38,8 @@ class Entry(Struct, omit_defaults=True):
     rejects: list[Reject] = []
     source: str = ""
     command: Command | None = None
-    marks: dict[str, Any] = {}
-    """How far a file has been read, to be committed together with its results."""
+    marks: dict[str, bytes] = {}
+    """How far a file has been read, packed, to be committed together with its results."""
 
 
 _encode = msgspec.msgpack.Encoder().encode
