@@ -10,7 +10,7 @@ from softsense.engine.engine import HEALTH
 from softsense.engine.model import Model
 
 LONGEST_FRESH = 7 * 86400 * SECOND
-_FASTEST_FIRST = ("tag", "log", "sample")
+_ORDER = ("log", "tag", "sample")
 _WORDS = {
     "co": "CO", "co2": "CO₂", "o2": "O₂", "cv": "CV", "temp": "temperature", "kh": "kh",
     "sw": "Sw", "swi": "Swi", "krw": "krw", "kro": "kro", "t250": "T250", "nox": "NOx",
@@ -55,7 +55,7 @@ def followed(setup: Setup) -> set[str]:
 
 @lru_cache(maxsize=16)
 def _shown(crew: tuple[Model, ...]) -> list[Shown]:
-    ordered = sorted(crew, key=lambda model: _FASTEST_FIRST.index(model.wiring.kind))
+    ordered = sorted(crew, key=lambda model: _ORDER.index(model.wiring.kind))
     return [_describe(model) for model in ordered if model.stored]
 
 

@@ -8,7 +8,7 @@ from softsense.columns import SECOND, Columns, present, size_of, take
 from softsense.engine.engine import HEALTH
 from softsense.errors import SoftsenseError
 from softsense.web.catalogue import Shown, label, models_of
-from softsense.web.log_plot import log_figure
+from softsense.web.log_plot import log_layout
 from softsense.web.report_page import literal_figure
 from softsense.web.thinning import Thinner, lone
 from softsense.web.trails import Trail, Trails
@@ -78,7 +78,7 @@ class Charts:
         if size_of(rows):
             units = {output.name: output.unit for output in model.outputs}
             layers, zones = (t if {"top", "bottom"} <= t.keys() else {} for t in (layers, intervals))
-            figure = literal_figure(log_figure(rows, layers, zones, units))
+            figure = literal_figure(log_layout(rows, layers, zones, units))
         shown = take(intervals, slice(-_MOST_INTERVALS, None))
         return {
             "version": version,

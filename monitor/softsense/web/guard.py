@@ -74,7 +74,7 @@ class Guard:
     def _admitted(self, request: Request) -> bool:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
-            return hmac.compare_digest(given.strip().encode("latin-1"), self._token)
+            return hmac.compare_digest(given.encode("latin-1").strip(), self._token)
         ticket = request.cookies.get(self._cookie, "")
         expiry = ticket.partition(".")[0]
         return (

@@ -48,7 +48,7 @@ class Views:
             "name": config.mqtt.client_id,
             "influxdb": config.influxdb is not None,
             "alarms": Counter(alarm["state"] for alarm in standing),
-            "priority": standing[0]["priority"] if standing else None,
+            "most_urgent": standing[0] if standing else None,
         }
 
     def overview(self, find: str, page: int) -> View:

@@ -27,7 +27,7 @@ export function alarmTable(alarms, page, now, { brief = false } = {}) {
     ["Priority", (alarm) => badge(alarm, alarm.priority), "nowrap lead"],
     ["Asset", (alarm) => assetLink(alarm.asset), "name lead"],
     ["Alarm", (alarm) => h("b", null, words(alarm.alarm)), "name lead"],
-    ["What", (alarm) => [alarm.reason, !brief && alarm.message !== alarm.reason && h("small", null, alarm.message)], "plain"],
+    ["What", (alarm) => [alarm.reason, !brief && alarm.active && alarm.message !== alarm.reason && h("small", null, alarm.message)], "plain"],
     ["Raised", (alarm) => when(alarm.since, now), "nowrap lead"],
     ["State", (alarm) => state(alarm, now), "state lead"],
     ["", (alarm) => actionsFor(alarm).map((action) => button(alarm, action)), "actions plain"],

@@ -2,7 +2,7 @@
 import { alarmTable } from "./alarms.js";
 import { logChart, trendChart } from "./charts.js";
 import { h } from "./dom.js";
-import { interval, measure, stamp } from "./format.js";
+import { capital, interval, measure, stamp, words } from "./format.js";
 import { doubts, download, empty, panel, reasonOf, unitOf, when } from "./parts.js";
 
 const SPANS = { Recent: 0, "8 h": 28800, "24 h": 86400, "7 d": 604800, "30 d": 2592000, "1 y": 31536000 };
@@ -29,6 +29,7 @@ function modelPanel(model, alarms, page, now) {
   const main = model.kind === "layers" ? [] : model.values.filter((value) => "low" in value || model.headline.includes(value.name));
   const losses = numbers.filter((value) => value.name.startsWith(LOSS) && !main.includes(value) && value.value !== null);
   const rest = model.values.filter((value) => !main.includes(value) && !losses.includes(value) && value.value !== null);
+  const intervals = model.kind === "log" ? capital(words(model.intervals.slice(model.name.length + 1))) : "Layers";
   const choice = `trend.${model.name}`;
   const trended = isLog ? null : (numbers.find(({ name }) => name === page.parameters[choice]) ?? main.find(({ text }) => !text));
 
@@ -48,7 +49,7 @@ function modelPanel(model, alarms, page, now) {
     item(
       "line.loss",
       value,
-      h("span", null, value.label.replace(/^Loss (.)/, (_, first) => first.toUpperCase())),
+      h("span", null, capital(value.label.slice(LOSS.length))),
       h("span.bar", null, h("i", { style: `width: ${Math.max((100 * value.value) / largest, 0) || 0}%` })),
       h("span.value", null, value.value.toFixed(2), unitOf(value.unit)),
     );
@@ -63,7 +64,7 @@ function modelPanel(model, alarms, page, now) {
       h("h2", null, model.label),
       h("span.quiet", null, `${where.filter(Boolean).join(" · ")} · `, when(model.time, now), doubts(model)),
       download(model.name, asset),
-      model.kind === "log" && model.intervals && download(model.intervals, asset, "Zones CSV"),
+      model.kind === "log" && model.intervals && download(model.intervals, asset, `${intervals} CSV`),
     ),
     reasonOf(model) && !isLog && h("p.reason", null, `No value: ${reasonOf(model)}`),
     h(
@@ -78,6 +79,6 @@ function modelPanel(model, alarms, page, now) {
       losses.length > 0 && h(".losses", null, h("h3", null, "Losses"), losses.map(bar)),
       model.kind !== "layers" && rest.length > 0 && h(".lines", null, rest.sort((a, b) => isLong(a) - isLong(b)).map(line)),
     ),
-    isLog && logChart({ asset, model: model.name }, model.kind === "log" ? "Zones" : "Layers"),
+    isLog && logChart({ asset, model: model.name }, intervals),
   );
 }

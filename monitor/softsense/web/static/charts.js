@@ -65,7 +65,7 @@ function layoutFor(xaxis, yTitle) {
 function estimates(x, y, low, high) {
   const reach = (ends, sign) => ends.map((end, row) => (end === null ? null : sign * (end - y[row])));
   const whiskers = low && high && { array: reach(high, 1), arrayminus: reach(low, -1), color: WHISKER, thickness: 1.5, width: 2 };
-  const name = whiskers ? "Estimate, with 90 % interval" : "Estimate";
+  const name = whiskers ? "Estimate, with 90 % interval" : "Value";
   return { x, y, name, mode: "markers", marker: { color: INK, size: 6 }, error_y: whiskers || {}, hoverinfo: "x+y" };
 }
 
@@ -75,7 +75,7 @@ export function trendChart(parameters, output) {
     const traces = [
       data.band && along(data.band, { name: "90 % interval", mode: "none", fill: "toself", fillcolor: BAND, hoverinfo: "skip" }),
       data.target && along(data.target, { name: "Target", mode: "lines", line: { color: INK, width: 1, dash: "dash" } }),
-      data.line && along(data.line, { name: data.means ? "Means" : "Estimate", mode: "lines", line: { color: INK, width: 1.5 } }),
+      data.line && along(data.line, { name: data.means ? "Means" : data.band ? "Estimate" : "Value", mode: "lines", line: { color: INK, width: 1.5 } }),
       data.dots && along(data.dots, { mode: "markers", marker: { color: INK, size: 4 }, showlegend: false }),
       data.samples && estimates(dates(data.samples[0]), ...data.samples.slice(1)),
       data.laboratory && along(data.laboratory, { name: "Laboratory", mode: "markers", marker: LABORATORY }),
@@ -89,7 +89,7 @@ export function trendChart(parameters, output) {
 function timeAxis(traces) {
   const times = new Set(traces.flatMap(({ x }) => x.map(Number)));
   const [only] = times;
-  return { type: "date", nticks: 7, ...(times.size === 1 && { range: dates([only - 18e5, only + 18e5]) }) };
+  return { type: "date", tickangle: 0, nticks: innerWidth < 600 ? 4 : 7, ...(times.size === 1 && { range: dates([only - 18e5, only + 18e5]) }) };
 }
 
 export function logChart(parameters, title) {

@@ -3,6 +3,7 @@ const UNITS = { "m3/d": "m³/d", "mD.m": "mD·m", "ohm.m": "Ω·m", "g/cm3": "g/
 
 export const unit = (name) => UNITS[name] ?? name;
 export const count = (value) => (value ?? 0).toLocaleString("en");
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const words = (name) => name.replaceAll("_", " ");
 
 // `like` lends its decimals, so that an interval's ends match its estimate.

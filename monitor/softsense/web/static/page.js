@@ -51,7 +51,7 @@ async function refresh() {
 function drawBar(lost) {
   const { problems = {}, alarms = {}, figures = {} } = status ?? {};
   const unseen = alarms.unacknowledged ?? 0;
-  const raised = unseen + (alarms.acknowledged ?? 0);
+  const standing = unseen + (alarms.acknowledged ?? 0) + (alarms.normal ?? 0);
   const lamp = (part, text, detail = "ok") =>
     h("span.lamp", { class: !lost && problems[part] && "bad" }, `${text} `, h("b", null, lost ? "?" : problems[part] ? "fault" : detail));
   const tab = ([name, text]) =>
@@ -59,7 +59,7 @@ function drawBar(lost) {
       "a",
       { href: `#${name}`, "aria-current": name === page.name && "page" },
       text,
-      name === "alarms" && raised > 0 && badge({ priority: status.priority, state: unseen ? "unacknowledged" : "acknowledged" }, count(raised)),
+      name === "alarms" && standing > 0 && badge(status.most_urgent, count(standing)),
     );
   patch(
     document.getElementById("bar"),

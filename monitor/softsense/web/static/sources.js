@@ -27,8 +27,8 @@ export function sourcesView({ sources, rejects, measurements, status }, page, no
   ];
   const rejectColumns = [
     ["Time", (reject) => stamp(reject.received), "nowrap"],
-    ["Source", (reject) => reject.source, "name"],
-    ["Topic", (reject) => h("code", null, reject.topic), "name"],
+    ["Source", (reject) => reject.source, "topic"],
+    ["Topic", (reject) => h("code", null, reject.topic), "topic"],
     ["Reason", (reject) => reject.reason],
     ["Payload", (reject) => h("code", null, reject.payload)],
   ];
