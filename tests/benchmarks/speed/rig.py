@@ -1,0 +1,140 @@
+"""A fresh broker and database for each run, and the means to watch them without loading them."""
+
+import json
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.parse
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import paho.mqtt.client as paho
+import polars as pl
+import psutil
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+from support.servers import InfluxDB, Mosquitto, get
+
+from softsense.columns import present
+
+CLIENT_ID = "softsense"
+"""Every contender takes up the same queued session."""
+_PATIENCE = 60
+
+
+@dataclass
+class Rig:
+    folder: Path
+    broker: Mosquitto
+    influxdb: InfluxDB
+
+    def open_session(self, filters):
+        """Subscribe and leave, so that the broker queues what is published next."""
+        client = paho.Client(paho.CallbackAPIVersion.VERSION2, CLIENT_ID, protocol=paho.MQTTv5)
+        client.on_connect = lambda *_: client.subscribe([(name, 1) for name in filters])
+        client.on_subscribe = lambda *_: client.disconnect()
+        client.connect("127.0.0.1", self.broker.port, clean_start=False, properties=lasting_session())
+        client.loop_forever()
+
+    def empty_database(self):
+        self.influxdb.query("DROP DATABASE plant")
+        self.influxdb.query("CREATE DATABASE plant")
+
+    def points_taken(self):
+        """InfluxDB's own counter, which costs it next to nothing to read."""
+        counters = json.loads(get(f"{self.influxdb.url}/query?q=SHOW+STATS+FOR+'httpd'"))
+        (series,) = counters["results"][0]["series"]
+        return series["values"][0][series["columns"].index("pointsWrittenOK")]
+
+    def wait_for_points(self, measurement, count, read, explain):
+        """What `read()` gave at the moment when InfluxDB had them all.
+
+        The counter includes other measurements, such as alarms, so a query confirms it.
+        """
+        wanted, seen, moved = count, -1, time.monotonic()
+        while True:
+            if (taken := self.points_taken()) >= wanted:
+                reading = read()
+                if (stored := self.influxdb.count(measurement)) >= count and self.points_taken() == taken:
+                    return reading
+                if stored >= count:
+                    return read()
+                wanted = taken + count - stored
+            if taken != seen:
+                seen, moved = taken, time.monotonic()
+            if time.monotonic() - moved > _PATIENCE:
+                sys.exit(f"Only {self.influxdb.count(measurement):,} of {count:,} points came.\n{explain()}")
+            time.sleep(0.02)
+
+    def stored(self, measurement):
+        form = urllib.parse.urlencode({"q": f'SELECT * FROM "{measurement}"', "db": "plant", "epoch": "ns"})
+        table = get(f"{self.influxdb.url}/query?{form}", Accept="application/csv")
+        return pl.read_csv(table, infer_schema=False).drop("name", "tags")
+
+
+def lasting_session():
+    properties = Properties(PacketTypes.CONNECT)
+    properties.SessionExpiryInterval, properties.ReceiveMaximum = 3600, 65535
+    return properties
+
+
+@contextmanager
+def fresh_rig():
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="softsense-benchmark-")))
+        broker = stack.enter_context(Mosquitto(folder / "mosquitto"))
+        rig = Rig(folder, broker, stack.enter_context(InfluxDB(folder / "influxdb")))
+        rig.empty_database()
+        yield rig
+
+
+def differences(stored, expected, exempt=()):
+    """How a contender's points differ from those expected. The values of `exempt` fields may."""
+    fields = {name for name, column in expected.items() if name == "time" or present(column).any()}
+    if set(stored.columns) != fields:
+        return [f"these fields are missing or extra: {sorted(fields ^ set(stored.columns))}"]
+    if len(stored) != len(expected["time"]):
+        return [f"{len(stored):,} points for {len(expected['time']):,}"]
+    faults = []
+    for name in sorted(fields - set(exempt)):
+        wanted = expected[name]
+        if wanted.dtype == np.float64:
+            same = np.isclose(stored[name].cast(float).to_numpy(), wanted, 1e-7, 1e-9, equal_nan=True)
+        else:
+            same = stored[name].cast(int if name == "time" else str).to_numpy() == wanted
+        if not same.all():
+            row = int(same.argmin())
+            faults.append(
+                f"{name} differs in {(~same).sum():,} points: {stored[name][row]} for {wanted[row]}"
+            )
+    return faults
+
+
+def cpu_seconds(pid):
+    """Of all the process's threads and children, since it started."""
+    return sum(psutil.Process(pid).cpu_times()[:4])
+
+
+def peak_megabytes(pid):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024 / 1e6
+
+
+@contextmanager
+def spying(pid, arguments):
+    """Keep py-spy on a process, if there are arguments for it."""
+    if not arguments:
+        yield
+        return
+    program = Path(sys.executable).with_name("py-spy")
+    command = [program if program.exists() else "py-spy", *shlex.split(arguments), "--pid", str(pid)]
+    with subprocess.Popen(command, stdout=sys.stderr) as spy:
+        try:
+            yield
+        finally:
+            spy.send_signal(signal.SIGINT)
