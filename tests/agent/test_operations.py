@@ -106,6 +106,14 @@ def test_a_plugin_that_hangs_or_kills_is_set_aside(tmp_path, broker, influxdb, p
         wait_for(lambda: influxdb.count("echo", "y") == 1)
 
 
+def test_a_slow_plugin_is_not_taken_for_hung(tmp_path, broker, influxdb):
+    body = SOURCE + ECHO + 'settings.pause = 0.02\n[limits]\nplugin_timeout = "3s"'
+    with Agent(tmp_path, broker, influxdb, body) as agent:
+        publish(broker, [("w/1", [{"x": n} for n in range(250)])])
+        wait_for(lambda: influxdb.count("echo") == 250, what=lambda: agent.log)
+    assert influxdb.count("echo", "y") == 250
+
+
 def test_a_row_that_breaks_the_engine_costs_only_itself(tmp_path, monkeypatch):
     add = sheet_rows.add
     monkeypatch.setattr(sheet_rows, "add", lambda *given: add(*given) if given[2] != (13,) else 1 / 0)

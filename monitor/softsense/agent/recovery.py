@@ -2,6 +2,7 @@
 
 import json
 import logging
+import time
 from collections.abc import Callable, Mapping, Sequence
 
 import msgspec
@@ -39,6 +40,7 @@ def recover(
     with_ledger: bool = True,
 ) -> Engine:
     engine = setup.engine()
+    engine.stopwatch = time.monotonic
     for model in engine.crews.models:
         model.watch, model.set_aside = watch, (set_aside or {}).get(model.name, "")
     engine.alarms.restore(dict(store.scope("alarm")))

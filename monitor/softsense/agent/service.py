@@ -143,11 +143,7 @@ class Agent:
         with suppress(sqlite3.OperationalError):
             core.journal.trim(core.position)
             if (state := (core.store.written["bytes"], delivered, core.counts["rejects"])) != self._tidied:
-                # History gives way to what is not delivered yet.
-                core.store.trim(
-                    0 if self.intake.paused and core.disk_error else core.setup.config.limits.history,
-                    delivered,
-                )
+                core.store.trim(core.setup.config.limits.history, delivered)
                 self._tidied = state
 
     def _start_chores(self) -> None:

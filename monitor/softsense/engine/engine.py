@@ -1,6 +1,6 @@
 """Takes readings through the ledger, the models and the alarms."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,7 @@ from softsense.learning.site import Label
 from softsense.records import Reading, Result
 
 HEALTH = "model_health"
+_FIRST_PORTION = 16
 _MOST_ROWS_AT_ONCE = 10_000
 _DOUBTFUL = ("held", "impossible")
 
@@ -37,6 +38,9 @@ class Engine:
         self.ledger = ledger
         self.alarms = alarms
         self.summaries = Summaries()
+        self.stopwatch: Callable[[], float] = lambda: 0.0
+        """Only sizes the calls to plugins, on which no result depends."""
+        self._portion: dict[Model, int] = {}
 
     def process(self, readings: Sequence[Reading], elapsed: float = 0.0) -> Outcome:
         """Take readings in order of arrival; then let `elapsed` seconds of listening pass."""
@@ -45,13 +49,25 @@ class Engine:
         outcome = Outcome(refused=refused)
         for step in steps:
             for model, jobs in step.jobs.items():
-                for start in range(0, len(jobs), _MOST_ROWS_AT_ONCE):
-                    self._answer(model, jobs[start : start + _MOST_ROWS_AT_ONCE], clock, outcome)
+                for some in self._portions(model, jobs):
+                    self._answer(model, some, clock, outcome)
             for lesson in step.lessons:
                 self._learn(lesson, outcome)
         if elapsed:
             self._publish(self.summaries.flush(clock + elapsed), outcome)
         return outcome
+
+    def _portions(self, model: Model, jobs: list[Job]) -> Iterator[list[Job]]:
+        """As many rows as the model does in about a second, so that a slow one is not taken for hung."""
+        start = 0
+        while start < len(jobs):
+            most, began = self._portion.get(model, _FIRST_PORTION), self.stopwatch()
+            yield (some := jobs[start : start + most])
+            start += len(some)
+            seconds = self.stopwatch() - began
+            if seconds > 1 or len(some) == most:
+                fits = len(some) / seconds if seconds > 0 else _MOST_ROWS_AT_ONCE
+                self._portion[model] = int(min(max(fits, 1), _MOST_ROWS_AT_ONCE))
 
     def _answer(self, model: Model, jobs: list[Job], clock: float, outcome: Outcome) -> None:
         joined = columns_of(jobs, model.wiring)
