@@ -9,6 +9,7 @@ import softsense
 from softsense import SoftsenseError
 from softsense.columns import SECOND
 from softsense.engine.table import TableRun
+from softsense.learning.baselines import Linear
 from softsense_plugins import soft_sensor
 from softsense_plugins.soft_sensor import SoftSensor
 from support.command import softsense as command
@@ -61,6 +62,22 @@ def test_a_model_file_brings_its_lags_with_it(tmp_path):
     command("train", "soft_sensor", "t.csv", *arguments, cwd=tmp_path)
     found = softsense.predict("soft_sensor", table, model=tmp_path / "m.json")
     assert found["grade"][2:] == pytest.approx(table["grade"][2:], abs=0.1)
+
+
+def test_a_clean_line_is_not_shrunk(tmp_path):
+    p = np.arange(60.0)
+    t = 3 * p + np.random.default_rng(0).normal(0, 0.01, 60)
+    pl.DataFrame({"p": p, "t": t}).write_csv(tmp_path / "t.csv")
+    arguments = ("--set", "target=t", "--learner", "linear", "-o", "m.json")
+    command("train", "soft_sensor", "t.csv", *arguments, cwd=tmp_path)
+    found = softsense.predict("soft_sensor", {"p": [10, 55]}, model=tmp_path / "m.json")
+    assert found["t"] == pytest.approx([30, 165], abs=0.01)
+
+
+def test_the_linear_learner_still_shrinks_what_is_noise():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(1024, 20)), random.normal(size=(24, 1))
+    assert Linear().fit(x[:24], y).predict(x[24:]).std() < 0.5
 
 
 @pytest.mark.parametrize("learner", ["linear", "rbf"])

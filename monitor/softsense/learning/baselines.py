@@ -9,6 +9,8 @@ from softsense.columns import Floats, Texts
 from softsense.learning.learner import Learner
 
 BOOSTING = "gradient boosting"
+_RIDGES = np.geomspace(100, 1e-6, 9)
+"""In rows' weight."""
 
 
 class Mean:
@@ -21,14 +23,12 @@ class Mean:
 
 
 class Linear:
-    """Least squares on standardised features, with a ridge of one row's weight."""
+    """Least squares on standardised features, with the ridge that best predicts rows left out in turn."""
 
     def fit(self, x: Floats, y: Floats, groups: Any = None) -> Self:
         mean, deviation = x.mean(axis=0), x.std(axis=0)
         deviation[deviation <= 1e-12 * np.abs(mean)] = np.inf
-        scaled = (x - mean) / deviation
-        weights = np.linalg.solve(scaled.T @ scaled + np.eye(x.shape[1]), scaled.T @ (y - y.mean(axis=0)))
-        self.slopes = weights / deviation[:, None]
+        self.slopes = _ridge_weights((x - mean) / deviation, y - y.mean(axis=0)) / deviation[:, None]
         self.intercept = y.mean(axis=0) - mean @ self.slopes
         return self
 
@@ -44,6 +44,19 @@ class Linear:
         restored = cls()
         restored.slopes, restored.intercept = state["slopes"], state["intercept"]
         return restored
+
+
+def _ridge_weights(x: Floats, y: Floats) -> Floats:
+    """For centred columns, with a ridge for each target. A row's leverage gives its error when left out."""
+    left, singular, right = np.linalg.svd(x, full_matrices=False)
+    along, squares, errors = left.T @ y, left**2, []
+    for ridge in _RIDGES:
+        kept = singular**2 / (singular**2 + ridge)
+        unexplained = np.maximum(1 - 1 / len(x) - squares @ kept, 1e-12)
+        errors.append((((y - left @ (kept[:, None] * along)) / unexplained[:, None]) ** 2).sum(axis=0))
+    ridges = _RIDGES[np.argmin(errors, axis=0)]
+    weights: Floats = right.T @ (singular[:, None] / (singular[:, None] ** 2 + ridges) * along)
+    return weights
 
 
 def _leaf_size(rows: int) -> int:
