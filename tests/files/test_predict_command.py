@@ -31,7 +31,7 @@ def test_one_row_for_each_row_with_its_keys():
     assert float(found[0]["carbon"]) == pytest.approx(expected["carbon"][0])
     assert found[1]["carbon"] == ""
     assert "line 4: moisture: 'x' is not a number" in done.stderr
-    assert "2 of 3 rows have no answer" in done.stderr
+    assert "Rows by quality: good (1); missing ash (1); unreadable moisture (1)." in done.stderr
 
 
 def test_a_missing_column_is_explained_and_the_old_output_stays(tmp_path):
@@ -102,6 +102,15 @@ def test_a_well_gives_a_log_zones_and_a_report(tmp_path):
     assert np.nanmedian(log["WATER_CUT"][(log.index > 3950) & (log.index < 3975)]) > 0.9
     assert {row["asset"] for row in rows((tmp_path / "zones.csv").read_text())} == {"15-9-19-A"}
     assert "15-9-19-A" in (tmp_path / "plot.html").read_text()
+
+
+@pytest.mark.parametrize(("header", "drawn"), [("DT", True), ("DT (furlongs)", False)])
+def test_a_curve_that_is_not_used_is_plotted_and_costs_no_answer(tmp_path, header, drawn):
+    log = f"depth,resistivity,porosity,{header}\n1,20,0.2,81.25\n2,20,0.2,junk\n3,20,0.01,82\n"
+    done = softsense("predict", "water_cut", "-", *WELL, "--report", "plot.html", input=log, cwd=tmp_path)
+    assert "Rows by quality: good (2); non-reservoir (1)." in done.stderr
+    assert ('"name":"DT"' in (tmp_path / "plot.html").read_text().replace('": "', '":"')) == drawn
+    assert ("The plot has only the curves that water_cut reads" in done.stderr) != drawn
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)

@@ -13,12 +13,22 @@ from softsense.adapters.files.readings import without_bounds
 from softsense.adapters.files.table import FAULT, Table
 from softsense.adapters.files.write_csv import write_csv
 from softsense.adapters.files.write_las import write_las
-from softsense.columns import GOOD, KEYS, Columns, blank, concatenate, present, size_of, take, texts
+from softsense.columns import GOOD, KEYS, Columns, Floats, blank, concatenate, present, size_of, take, texts
 from softsense.contract import Output
 from softsense.engine.table import TableRun
 from softsense.errors import SoftsenseError
+from softsense.signals import GLOSSARY, Signal
 
-_SHOWN_REASONS = 6
+_SHOWN_QUALITIES = 8
+_USUAL_CURVES = (
+    "gamma_ray",
+    "sp",
+    "resistivity",
+    "shallow_resistivity",
+    "bulk_density",
+    "neutron_porosity",
+    "sonic",
+)
 _KEPT = ":kept "
 
 
@@ -65,7 +75,7 @@ class Prediction:
             with destination(job.zones) as stream:
                 write_csv(stream, [self._with_file(self._summaries())])
         if job.report:
-            self._report(job.report)
+            self._report(job.report, table)
         sources = [f"{job.path}: {name} is read from {column}" for name, column in table.sources.items()]
         return (sources if job.explain else []) + table.remarks() + self._tally()
 
@@ -114,7 +124,7 @@ class Prediction:
             )
         }
 
-    def _report(self, path: Path) -> None:
+    def _report(self, path: Path, table: Table) -> None:
         from softsense.web.log_plot import write_report
 
         summaries = self.run.summaries() or None
@@ -123,24 +133,45 @@ class Prediction:
             f"{self.title}: {self.job.path.name}",
             self.run.spec.outputs + self.run.spec.summary_outputs,
         )
-        write_report(path, title, concatenate(self._drawn), layers, zones, outputs=outputs)
+        rows = concatenate(self._drawn)
+        if "depth" in rows:
+            rows = self._unread_curves(table, size_of(rows)) | rows
+        write_report(path, title, rows, layers, zones, outputs=outputs)
+
+    def _unread_curves(self, table: Table, size: int) -> Columns:
+        """The usual curves that the plugin does not use. Read apart, a fault in one costs no answer."""
+        used = {signal.name for signal in self.run.signals}
+        others = [GLOSSARY[name] for name in _USUAL_CURVES if name not in used]
+        try:
+            again = Table(table.stored, [*self.run.signals, *others], self.job.read)
+            found = [signal for signal in others if signal.name in again.sources]
+            columns = without_bounds(again.read()) if found else {}
+        except SoftsenseError as error:
+            reason = str(error).removeprefix(f"{table.stored}: ")
+            table.notes.append(f"The plot has only the curves that {self.title} reads. {reason}")
+            return {}
+        # In a workbook the further curves can make another sheet the better fit.
+        if not table.sources.items() <= again.sources.items() or size_of(columns) != size:
+            return {}
+        return {signal.name: _possible(columns[signal.name], signal) for signal in found}
 
     def _tally(self) -> list[str]:
         total = self._qualities.total()
         if not total:
             return [f"{self.job.path}: It has a header and no rows."]
-        extrapolated = self._qualities.pop("extrapolated", 0)
-        del self._qualities[GOOD]
-        lines = [f"{extrapolated:,} of {total:,} rows are extrapolated."] if extrapolated else []
-        if self._qualities:
-            reasons = [f"{why} ({count:,})" for why, count in self._qualities.most_common(_SHOWN_REASONS)]
-            more = "; and others" if len(self._qualities) > _SHOWN_REASONS else ""
-            lines.append(
-                f"{self._qualities.total():,} of {total:,} rows have no answer: {'; '.join(reasons)}{more}."
-            )
+        lines = []
+        if self._qualities[GOOD] < total:
+            counts = [f"{name} ({count:,})" for name, count in self._qualities.most_common(_SHOWN_QUALITIES)]
+            more = "; and others" if len(self._qualities) > _SHOWN_QUALITIES else ""
+            lines.append(f"Rows by quality: {'; '.join(counts)}{more}.")
         if statuses := Counter(str(report.get("status")) for report in self.run.health):
             lines.append(
                 f"Labels not simply learnt: {'; '.join(f'{s} ({n:,})' for s, n in statuses.items())}."
             )
             self.run.health.clear()
         return [f"{self.job.path}: {line}" for line in lines]
+
+
+def _possible(values: Floats, signal: Signal) -> Floats:
+    low, high = signal.valid or (-np.inf, np.inf)
+    return np.where((low <= values) & (values <= high), values, np.nan)

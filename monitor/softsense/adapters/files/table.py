@@ -60,7 +60,9 @@ class Table:
         named = [*keep.values(), *(mapped.column or "" for mapped in self.options.map.values())]
         namer = feeds.namer(vocabulary.signals.values(), named)
         with self._naming_the_file():
-            grids = read_grids(self._seekable(), options.encoding, namer)
+            self.stored = self._seekable()
+            """Where the same table can be read again, even if it came through a pipe."""
+            grids = read_grids(self.stored, options.encoding, namer)
             if any(len(grid.headers) > MOST_COLUMNS for grid in grids):
                 raise SoftsenseError(f"It has more than {MOST_COLUMNS:,} columns.")
             chosen = self._choose(grids, vocabulary, namer)
