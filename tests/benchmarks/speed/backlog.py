@@ -1,49 +1,23 @@
-"""A contender starts on a queued session, and is timed until InfluxDB has every point."""
+"""A contender starts on a queued session, and is timed until InfluxDB has every point.
+
+A contender is a function that sets itself up on a rig, and returns what starts its process.
+"""
 
 import sys
 import time
-from dataclasses import dataclass
 
-from support.agent import Agent, publish
-
-from benchmarks.speed.rig import cpu_seconds, differences, fresh_rig, peak_megabytes, spying
+from benchmarks.speed.rig import Run, cpu_seconds, differences, fresh_rig, peak_megabytes, spying
 from benchmarks.speed.workloads import LABORATORY_OFFSET
-
-
-@dataclass
-class Run:
-    messages: int
-    values: int
-    seconds: float
-    cpu: float
-    megabytes: float = float("nan")
-    servers_cpu: float = float("nan")
-
-    @property
-    def rate(self):
-        return self.messages / self.seconds
-
-    @property
-    def value_rate(self):
-        return self.values / self.seconds
-
-    @property
-    def cost(self):
-        """Microseconds of CPU a message."""
-        return self.cpu / self.messages * 1e6
-
-
-def agent_for(rig, configuration):
-    return Agent(rig.folder / "contender", rig.broker, rig.influxdb, configuration, web=True)
+from softsense.columns import size_of
+from support.agent import publish
 
 
 def softsense(rig, workload):
-    """A contender is set up, and returns what starts its process. That writes to `contender/log`."""
-    agent = agent_for(rig, workload.configuration)
+    agent = rig.agent(workload.configuration)
     if workload.lessons:
         with agent:
             publish(rig.broker, workload.lessons)
-            rig.wait_for_points(workload.measurement, len(workload.lessons), bool, lambda: agent.log)
+            rig.wait_for_points(workload.measurement, len(workload.lessons))
             agent.stop()
         rig.influxdb.stop()
         rig.influxdb.start()  # which zeroes its counter
@@ -56,29 +30,33 @@ def drain(contender, workload, py_spy=""):
         rig.open_session(workload.filters)
         start = contender(rig, workload)
         publish(rig.broker, workload.messages)
-
-        def servers_cpu():
-            return cpu_seconds(rig.broker.process.pid) + cpu_seconds(rig.influxdb.process.pid)
-
-        def read():
-            used = (cpu_seconds(process.pid), peak_megabytes(process.pid), servers_cpu() - before)
-            return Run(len(workload.messages), workload.values, time.monotonic() - started, *used)
-
-        before, started = servers_cpu(), time.monotonic()
-        with start() as process:
-            try:
-                with spying(process.pid, py_spy):
-                    count, log = len(workload.points["time"]), rig.folder / "contender" / "log"
-                    run = rig.wait_for_points(workload.measurement, count, read, log.read_text)
-            finally:
-                process.kill()
-        _check(rig.stored(workload.measurement), workload, contender.__name__)
+        count = size_of(workload.points)
+        run = timed(
+            start, workload, lambda read: rig.wait_for_points(workload.measurement, count, read), py_spy
+        )
+        check(rig, workload, contender.__name__)
         return run
 
 
-def _check(stored, workload, name):
+def timed(start, workload, wait, py_spy):
+    """`wait` is given the means to read the meters, and returns their reading at the end of the work."""
+
+    def read():
+        used = (time.monotonic() - started, cpu_seconds(process.pid), peak_megabytes(process.pid))
+        return Run(len(workload.messages), workload.values, *used)
+
+    started = time.monotonic()
+    with start() as process:
+        try:
+            with spying(process.pid, py_spy):
+                return wait(read)
+        finally:
+            process.kill()
+
+
+def check(rig, workload, name):
     """No contender may win by doing less."""
-    expected = workload.points
+    stored, expected = rig.stored(workload.measurement), workload.points
     learnt = expected.keys() - {"asset", "time", "basis"} if workload.lessons else ()
     faults = differences(stored, expected, learnt)
     if learnt and not faults:

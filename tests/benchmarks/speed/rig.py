@@ -10,8 +10,9 @@ import tempfile
 import time
 import urllib.parse
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import paho.mqtt.client as paho
@@ -19,13 +20,43 @@ import polars as pl
 import psutil
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
-from support.servers import InfluxDB, Mosquitto, get
 
 from softsense.columns import present
+from support.agent import Agent
+from support.servers import InfluxDB, Mosquitto, get
 
 CLIENT_ID = "softsense"
 """Every contender takes up the same queued session."""
+_BROKER = ("allow_anonymous true", "max_inflight_messages 10000")
+"""Node-RED cannot ask for a receive maximum, and would be given Mosquitto's default of 20."""
 _PATIENCE = 60
+
+
+@dataclass
+class Run:
+    messages: int
+    values: int
+    seconds: float
+    cpu: float
+    megabytes: float
+
+    @property
+    def rate(self):
+        return self.messages / self.seconds
+
+    @property
+    def value_rate(self):
+        return self.values / self.seconds
+
+    @property
+    def cost(self):
+        """Microseconds of CPU a message."""
+        return self.cpu / self.messages * 1e6
+
+
+def median_run(runs):
+    """Each figure's own median."""
+    return Run(*map(median, zip(*map(astuple, runs), strict=True)))
 
 
 @dataclass
@@ -33,6 +64,14 @@ class Rig:
     folder: Path
     broker: Mosquitto
     influxdb: InfluxDB
+
+    def contender_folder(self):
+        """Where whatever is timed keeps its files and its `log`."""
+        (folder := self.folder / "contender").mkdir(exist_ok=True)
+        return folder
+
+    def agent(self, configuration):
+        return Agent(self.contender_folder(), self.broker, self.influxdb, configuration, web=True)
 
     def open_session(self, filters):
         """Subscribe and leave, so that the broker queues what is published next."""
@@ -52,7 +91,7 @@ class Rig:
         (series,) = counters["results"][0]["series"]
         return series["values"][0][series["columns"].index("pointsWrittenOK")]
 
-    def wait_for_points(self, measurement, count, read, explain):
+    def wait_for_points(self, measurement, count, read=lambda: None):
         """What `read()` gave at the moment when InfluxDB had them all.
 
         The counter includes other measurements, such as alarms, so a query confirms it.
@@ -61,15 +100,14 @@ class Rig:
         while True:
             if (taken := self.points_taken()) >= wanted:
                 reading = read()
-                if (stored := self.influxdb.count(measurement)) >= count and self.points_taken() == taken:
-                    return reading
-                if stored >= count:
-                    return read()
+                if (stored := self.influxdb.count(measurement)) >= count:
+                    return reading if self.points_taken() == taken else read()
                 wanted = taken + count - stored
             if taken != seen:
                 seen, moved = taken, time.monotonic()
             if time.monotonic() - moved > _PATIENCE:
-                sys.exit(f"Only {self.influxdb.count(measurement):,} of {count:,} points came.\n{explain()}")
+                log = (self.contender_folder() / "log").read_text()
+                sys.exit(f"Only {self.influxdb.count(measurement):,} of {count:,} points came.\n{log}")
             time.sleep(0.02)
 
     def stored(self, measurement):
@@ -85,10 +123,10 @@ def lasting_session():
 
 
 @contextmanager
-def fresh_rig():
+def fresh_rig(broker_defaults=False):
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="softsense-benchmark-")))
-        broker = stack.enter_context(Mosquitto(folder / "mosquitto"))
+        broker = stack.enter_context(Mosquitto(folder / "mosquitto", *(() if broker_defaults else _BROKER)))
         rig = Rig(folder, broker, stack.enter_context(InfluxDB(folder / "influxdb")))
         rig.empty_database()
         yield rig

@@ -4,12 +4,12 @@ import json
 from dataclasses import dataclass, field
 
 import numpy as np
-from support.agent import COAL, COAL_MODEL, WELL_MODEL
 
 import softsense
 from softsense.adapters.decode.sparkplug_schema import Payload
+from softsense.columns import SECOND
+from support.agent import COAL, COAL_MODEL, WELL_MODEL
 
-SECOND = 10**9
 START = 1_767_571_200 * SECOND  # 2026-01-05, a Monday: InfluxDB's shards are weeks, and one holds it all.
 COAL_TOPIC = "plant/+/coal"
 SAMPLE_CONFIGURATION = COAL_MODEL + WELL_MODEL
@@ -66,20 +66,20 @@ def iso(times):
     return np.datetime_as_string(times.view("datetime64[ns]"), "ms", "UTC")
 
 
-def as_messages(where, table, topic="plant/{}/coal"):
-    """One plain JSON object a row."""
-    columns = {"time": iso(where["time"]), **table}
+def as_messages(table, topic="plant/{}/coal"):
+    """One plain JSON object a row, on its asset's topic."""
+    columns = {name: iso(c) if name == "time" else c for name, c in table.items() if name != "asset"}
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     return [
         (topic.format(asset), json.dumps(dict(zip(columns, row, strict=True))).encode())
-        for asset, row in zip(where["asset"], rows, strict=True)
+        for asset, row in zip(table["asset"], rows, strict=True)
     ]
 
 
 def one_asset(size, assets=1):
     where, table = keys(size, assets), coals(size)
     points = where | softsense.predict("coal_elements", table)
-    return Workload(as_messages(where, table), size * len(table), "coal_elements", points)
+    return Workload(as_messages(where | table), size * len(table), "coal_elements", points)
 
 
 def learnt_assets(size):
@@ -90,14 +90,14 @@ def learnt_assets(size):
     noise = np.random.default_rng(2).normal
     offsets = {"carbon": LABORATORY_OFFSET, "hydrogen": 0.1, "nitrogen": 0.05, "oxygen": -LABORATORY_OFFSET}
     table |= {name: (shipped[name] + by * noise(1, 0.1, rows)).round(2) for name, by in offsets.items()}
-    workload.lessons = as_messages(keys(rows, assets, START - 3600 * SECOND), table)
+    workload.lessons = as_messages(keys(rows, assets, START - 3600 * SECOND) | table)
     return workload
 
 
 def _boilers(where, gas, messages, topic, subscription):
     """Each boiler's coal is analysed first."""
     coal = {name: np.full(_BOILERS, value) for name, value in COAL.items()}
-    analyses = as_messages(keys(_BOILERS, _BOILERS, START - SECOND), coal)
+    analyses = as_messages(keys(_BOILERS, _BOILERS, START - SECOND) | coal)
     points = where | softsense.predict("boiler_efficiency", gas | COAL, o2_basis="dry")
     points["coal_age"] = (
         where["time"] - START + SECOND - np.arange(len(where["time"])) % _BOILERS * 1e8
