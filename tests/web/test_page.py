@@ -182,9 +182,12 @@ def test_the_well_view_follows_the_tool(agent, visit, page):
     visit("asset?asset=well-1")
     plot = page.locator(".log-chart .plot")
     expect(plot).to_contain_text("Water cut (v/v)")
-    publish(agent.broker, [("field/well-1/log", sand(2005))])
+    tight = [row | {"porosity": 0.02, "permeability": 0.001} for row in sand(2010)]
+    publish(agent.broker, [("field/well-1/log", sand(2005) + tight)])
     expect(page.locator("[data-label='Bottom (m)']")).to_have_text([re.compile(r"^2009\.[78]")])
-    wait_for(lambda: plot.evaluate("(plot) => plot.layout.yaxis.range[0]") > 2009.7)
+    wait_for(lambda: plot.evaluate("(plot) => plot.layout.yaxis.range[0]") > 2014.7)
+    page.set_viewport_size({"width": 1100, "height": 700})
+    wait_for(lambda: 1000 < plot.locator(".main-svg").first.bounding_box()["width"] < 1100)
 
 
 def test_model_health_and_sources(visit, page):
@@ -235,6 +238,27 @@ def test_showing_all_this_loads_no_heavy_library(agent):
     view(agent, "log", asset="well-1", model="water_cut")
     request(agent, "/history.csv?measurement=water_cut")
     assert [name for name in ("uvicorn", "plotly", "polars") if name in agent.log] == ["uvicorn"]
+
+
+def test_a_long_overview_fills_in_as_it_is_scrolled(agent, visit, page):
+    publish(agent.broker, [(f"plant/yard-{number}/coal", COAL) for number in range(1, 201)])
+    visit("")
+    last = page.locator(".card").last
+    expect(last).to_have_text("yard-200")
+    last.scroll_into_view_if_needed()
+    expect(last.locator(".reading")).to_contain_text("Carbon")
+
+
+def test_a_long_period_of_a_fast_model_is_drawn_from_its_means(agent):
+    start = NOW // 300 * 300 - 3 * 3600
+    publish(agent.broker, [("plant/pump-2/tags", [{"time": start + 150 * n, "head": n} for n in range(7)])])
+    asked = {"asset": "pump-2", "model": "pump", "output": "pressure"}
+    wait_for(lambda: view(agent, "asset", asset="pump-2")["models"])
+    recent = view(agent, "trend", **asked)
+    assert recent["line"][1] == [0, 10, 20, 30, 40, 50, 60]
+    assert view(agent, "trend", **asked, known=recent["version"]) is None
+    wait_for(lambda: view(agent, "trend", **asked, seconds=86400)["means"])
+    assert view(agent, "trend", **asked, seconds=86400)["line"][1] == [5, 25, 45]
 
 
 def test_a_correction_shows_and_the_page_rides_out_a_restart(agent, visit, page):

@@ -3,11 +3,12 @@
 import hmac
 import re
 import time
+from contextlib import suppress
 from importlib.resources import files
 from urllib.parse import parse_qs
 
 from starlette.datastructures import MutableHeaders
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -45,8 +46,9 @@ class Guard:
                 headers["cache-control"] = "private, no-cache" if "etag" in headers else "no-store"
             await send(message)
 
-        answer = await self._intercept(Request(scope, receive))
-        await (answer or self._app)(scope, receive, send_guarded)
+        with suppress(ClientDisconnect):
+            answer = await self._intercept(Request(scope, receive))
+            await (answer or self._app)(scope, receive, send_guarded)
 
     async def _intercept(self, request: Request) -> Response | None:
         path, headers = request.scope["path"], request.headers

@@ -63,9 +63,12 @@ def serve(agent: "Agent", settings: WebSettings) -> Callable[[], None]:
 def _listen(settings: WebSettings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, settings.port), family=family)
+        listener = socket.create_server((settings.host, settings.port), family=family)
     except OSError as error:
         raise SoftsenseError(
             f"The page cannot listen on {settings.host}, port {settings.port}: {error.strerror}. "
             "Choose another host or port under [web]."
         ) from None
+    # Connections inherit this. Without it each small answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -17,22 +17,37 @@ export function alarmsView({ alarms, paging, changes }, page, now) {
   return [
     finder(page, paging, "alarms"),
     panel("Standing", null, alarms.length ? alarmTable(alarms, page, now) : empty("None.")),
-    panel("Latest changes", changes.length > 0 && download("alarms"), changes.length ? table(history, changes, { stacked: true }) : empty("None.")),
+    panel(
+      "Latest changes",
+      changes.length > 0 && download("alarms"),
+      changes.length ? table(history, changes, { stacked: true }) : empty("None."),
+    ),
   ];
 }
 
 export function alarmTable(alarms, page, now, { brief = false } = {}) {
-  const button = (alarm, action) => h("button", { onclick: () => confirmAction(alarm, action, page) }, ACTIONS[action]);
+  const button = (alarm, action) =>
+    h("button", { onclick: () => confirmAction(alarm, action, page) }, ACTIONS[action]);
   const columns = [
     ["Priority", (alarm) => badge(alarm, alarm.priority), "nowrap lead"],
     ["Asset", (alarm) => assetLink(alarm.asset), "name lead"],
     ["Alarm", (alarm) => h("b", null, words(alarm.alarm)), "name lead"],
-    ["What", (alarm) => [alarm.reason, !brief && alarm.active && alarm.message !== alarm.reason && h("small", null, alarm.message)], "plain"],
+    [
+      "What",
+      (alarm) => [
+        alarm.reason,
+        !brief && alarm.active && alarm.message !== alarm.reason && h("small", null, alarm.message),
+      ],
+      "plain",
+    ],
     ["Raised", (alarm) => when(alarm.since, now), "nowrap lead"],
     ["State", (alarm) => state(alarm, now), "state lead"],
     ["", (alarm) => actionsFor(alarm).map((action) => button(alarm, action)), "actions plain"],
   ];
-  return table(columns, alarms, { stacked: true, row: (alarm) => ({ key: JSON.stringify([alarm.asset, alarm.alarm]) }) });
+  return table(columns, alarms, {
+    stacked: true,
+    row: (alarm) => ({ key: JSON.stringify([alarm.asset, alarm.alarm]) }),
+  });
 }
 
 function actionsFor({ state }) {
@@ -63,7 +78,14 @@ function confirmAction({ asset, alarm }, action, page) {
   form.onsubmit = async (event) => {
     event.preventDefault();
     localStorage.setItem("who", who.value);
-    const body = JSON.stringify({ action, asset, alarm, who: who.value, note: note.value, seconds: Number(seconds.value) });
+    const body = JSON.stringify({
+      action,
+      asset,
+      alarm,
+      who: who.value,
+      note: note.value,
+      seconds: Number(seconds.value),
+    });
     confirm.disabled = true;
     try {
       await ask("api/alarms", { method: "POST", headers: { "content-type": "application/json" }, body });

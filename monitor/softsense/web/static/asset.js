@@ -12,12 +12,20 @@ const isLong = ({ value }) => value.length > 20;
 export function assetView({ models, alarms }, page, now) {
   const { asset = "", seconds = 0 } = page.parameters;
   const span = ([text, length]) =>
-    h("button", { "aria-pressed": String(length === Number(seconds)), onclick: () => page.set({ seconds: length }) }, text);
+    h(
+      "button",
+      { "aria-pressed": String(length === Number(seconds)), onclick: () => page.set({ seconds: length }) },
+      text,
+    );
   const timed = models.some(({ kind }) => kind === "tag" || kind === "sample");
   return [
     h(".tools", null, h("h1", null, asset), timed && h(".choices", null, Object.entries(SPANS).map(span))),
     alarms.length > 0 && panel("Alarms", null, alarmTable(alarms, page, now, { brief: true })),
-    h(".panels", null, models.map((model) => modelPanel(model, alarms, page, now))),
+    h(
+      ".panels",
+      null,
+      models.map((model) => modelPanel(model, alarms, page, now)),
+    ),
     !models.length && empty("No model has a result for this asset."),
   ];
 }
@@ -26,24 +34,49 @@ function modelPanel(model, alarms, page, now) {
   const { asset, seconds } = page.parameters;
   const isLog = model.kind === "log" || model.kind === "layers";
   const numbers = model.values.filter(({ text }) => !text);
-  const main = model.kind === "layers" ? [] : model.values.filter((value) => "low" in value || model.headline.includes(value.name));
-  const losses = numbers.filter((value) => value.name.startsWith(LOSS) && !main.includes(value) && value.value !== null);
-  const rest = model.values.filter((value) => !main.includes(value) && !losses.includes(value) && value.value !== null);
-  const intervals = model.kind === "log" ? capital(words(model.intervals.slice(model.name.length + 1))) : "Layers";
+  const main =
+    model.kind === "layers"
+      ? []
+      : model.values.filter((value) => "low" in value || model.headline.includes(value.name));
+  const losses = numbers.filter(
+    (value) => value.name.startsWith(LOSS) && !main.includes(value) && value.value !== null,
+  );
+  const rest = model.values.filter(
+    (value) => !main.includes(value) && !losses.includes(value) && value.value !== null,
+  );
+  const intervals =
+    model.kind === "log" ? capital(words(model.intervals.slice(model.name.length + 1))) : "Layers";
   const choice = `trend.${model.name}`;
-  const trended = isLog ? null : (numbers.find(({ name }) => name === page.parameters[choice]) ?? main.find(({ text }) => !text));
+  const trended = isLog
+    ? null
+    : (numbers.find(({ name }) => name === page.parameters[choice]) ?? main.find(({ text }) => !text));
 
   // A number is a button that puts it on the chart.
   function item(kind, value, ...content) {
-    const alarm = alarms.find((a) => a.active && a.state !== "shelved" && a.model === model.name && a.signal === value.name);
+    const alarm = alarms.find(
+      (a) => a.active && a.state !== "shelved" && a.model === model.name && a.signal === value.name,
+    );
     const look = { class: alarm && `alarmed ${alarm.priority}`, title: model.about[value.name] || null };
-    const choose = { "aria-pressed": String(value === trended), onclick: () => page.set({ [choice]: value.name }) };
-    return trended && !value.text ? h(`button.${kind}`, { ...look, ...choose }, content) : h(`.${kind}`, look, content);
+    const choose = {
+      "aria-pressed": String(value === trended),
+      onclick: () => page.set({ [choice]: value.name }),
+    };
+    return trended && !value.text
+      ? h(`button.${kind}`, { ...look, ...choose }, content)
+      : h(`.${kind}`, look, content);
   }
-  const shown = (value) => h("span.value", null, measure(value.value, value.unit), value.value !== null && unitOf(value.unit));
+  const shown = (value) =>
+    h("span.value", null, measure(value.value, value.unit), value.value !== null && unitOf(value.unit));
   const tile = (value) =>
-    item("tile", value, h("span", null, value.label), shown(value), h("small", null, interval(value) && `90 %: ${interval(value)}`));
-  const line = (value) => item(isLong(value) ? "line.long" : "line", value, h("span", null, value.label), shown(value));
+    item(
+      "tile",
+      value,
+      h("span", null, value.label),
+      shown(value),
+      h("small", null, interval(value) && `90 %: ${interval(value)}`),
+    );
+  const line = (value) =>
+    item(isLong(value) ? "line.long" : "line", value, h("span", null, value.label), shown(value));
   const largest = Math.max(...losses.map(({ value }) => value));
   const bar = (value) =>
     item(
@@ -54,10 +87,17 @@ function modelPanel(model, alarms, page, now) {
       h("span.value", null, value.value.toFixed(2), unitOf(value.unit)),
     );
 
-  const where = [model.sample && `sample ${model.sample}`, model.depth !== undefined && `${measure(model.depth, "m")} m`, stamp(model.time)];
+  const where = [
+    model.sample && `sample ${model.sample}`,
+    model.depth !== undefined && `${measure(model.depth, "m")} m`,
+    stamp(model.time),
+  ];
   return h(
     "section.panel",
-    { key: model.name, class: [model.kind, model.stale && "old", losses.length && "wide"].filter(Boolean).join(" ") },
+    {
+      key: model.name,
+      class: [model.kind, model.stale && "old", losses.length && "wide"].filter(Boolean).join(" "),
+    },
     h(
       "header",
       null,
@@ -77,7 +117,9 @@ function modelPanel(model, alarms, page, now) {
         trended && trendChart({ asset, model: model.name, output: trended.name, seconds }, trended),
       ),
       losses.length > 0 && h(".losses", null, h("h3", null, "Losses"), losses.map(bar)),
-      model.kind !== "layers" && rest.length > 0 && h(".lines", null, rest.sort((a, b) => isLong(a) - isLong(b)).map(line)),
+      model.kind !== "layers" &&
+        rest.length > 0 &&
+        h(".lines", null, rest.sort((a, b) => isLong(a) - isLong(b)).map(line)),
     ),
     isLog && logChart({ asset, model: model.name }, intervals),
   );

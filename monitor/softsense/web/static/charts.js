@@ -3,9 +3,12 @@ import { h, patch } from "./dom.js";
 import { count, measure, stamp, unit } from "./format.js";
 import { address, ask, empty, table } from "./parts.js";
 
-const INK = "#263238", BAND = "rgba(84, 110, 122, 0.2)", WHISKER = "#90a4ae", GRID = "#e6e9ec";
+const INK = "#263238",
+  BAND = "rgba(84, 110, 122, 0.2)",
+  WHISKER = "#90a4ae",
+  GRID = "#e6e9ec";
 const LABORATORY = { symbol: "diamond-open", size: 9, color: INK, line: { width: 1.5 } };
-const CONFIG = { displayModeBar: false, responsive: true, showTips: false, doubleClick: "reset" };
+const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "reset" };
 // On a touch screen, dragging must scroll the page.
 const DRAG = matchMedia("(pointer: coarse)").matches ? false : "zoom";
 
@@ -13,7 +16,10 @@ let plotly = null;
 
 function loadPlotly() {
   return (plotly ??= new Promise((resolve, reject) => {
-    const script = Object.assign(document.createElement("script"), { src: "static/plotly.js", onload: resolve });
+    const script = Object.assign(document.createElement("script"), {
+      src: "static/plotly.js",
+      onload: resolve,
+    });
     script.onerror = () => {
       plotly = null;
       reject(new Error("plotly's script did not load"));
@@ -27,7 +33,10 @@ function chart(kind, parameters, draw) {
     if (element.busy || document.hidden) return;
     element.busy = true;
     try {
-      const [data] = await Promise.all([ask(address(`api/${kind}`, { ...parameters, known: element.version })), loadPlotly()]);
+      const [data] = await Promise.all([
+        ask(address(`api/${kind}`, { ...parameters, known: element.version })),
+        loadPlotly(),
+      ]);
       if (data && element.isConnected) {
         element.version = data.version;
         patch(element, draw(data));
@@ -41,12 +50,32 @@ function chart(kind, parameters, draw) {
   return h(`.chart.${kind}-chart`, { key: address(kind, parameters), live });
 }
 
-const plot = (data, layout) => h(".plot", { key: "plot", live: (element) => Plotly.react(element, data, { ...layout, dragmode: DRAG }, CONFIG) });
+// A panel's width changes with the window, and when another panel appears beside it.
+const widths = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    if (!target.isConnected) widths.unobserve(target);
+    else Plotly.Plots.resize(target);
+  }
+});
+
+function plot(data, layout) {
+  function live(element) {
+    Plotly.react(element, data, { ...layout, dragmode: DRAG }, CONFIG);
+    widths.observe(element);
+  }
+  return h(".plot", { key: "plot", live });
+}
+
 const dates = (milliseconds) => milliseconds.map((time) => (time === null ? null : new Date(time)));
 const titled = (label, name) => (name ? `${label} (${unit(name)})` : label);
 // plotly draws some tags, so a plugin's words are escaped.
-const axisTitle = (text) => ({ text: text.replaceAll("&", "&amp;").replaceAll("<", "&lt;"), standoff: 8, font: { size: 11 } });
-const cutNote = ({ cut_at }) => cut_at && h("small", null, `Too many rows to draw: those before ${stamp(cut_at)} are in the CSV.`);
+const axisTitle = (text) => ({
+  text: text.replaceAll("&", "&amp;").replaceAll("<", "&lt;"),
+  standoff: 8,
+  font: { size: 11 },
+});
+const cutNote = ({ cut_at }) =>
+  cut_at && h("small", null, `Too many rows to draw: those before ${stamp(cut_at)} are in the CSV.`);
 
 function layoutFor(xaxis, yTitle) {
   const axis = { gridcolor: GRID, zeroline: false, linecolor: WHISKER, showline: true, automargin: true };
@@ -64,18 +93,40 @@ function layoutFor(xaxis, yTitle) {
 
 function estimates(x, y, low, high) {
   const reach = (ends, sign) => ends.map((end, row) => (end === null ? null : sign * (end - y[row])));
-  const whiskers = low && high && { array: reach(high, 1), arrayminus: reach(low, -1), color: WHISKER, thickness: 1.5, width: 2 };
+  const whiskers = low &&
+    high && { array: reach(high, 1), arrayminus: reach(low, -1), color: WHISKER, thickness: 1.5, width: 2 };
   const name = whiskers ? "Estimate, with 90 % interval" : "Value";
-  return { x, y, name, mode: "markers", marker: { color: INK, size: 6 }, error_y: whiskers || {}, hoverinfo: "x+y" };
+  return {
+    x,
+    y,
+    name,
+    mode: "markers",
+    marker: { color: INK, size: 6 },
+    error_y: whiskers || {},
+    hoverinfo: "x+y",
+  };
 }
 
 export function trendChart(parameters, output) {
   return chart("trend", parameters, (data) => {
     const along = ([times, y], look) => ({ x: dates(times), y, hoverinfo: "x+y", ...look });
     const traces = [
-      data.band && along(data.band, { name: "90 % interval", mode: "none", fill: "toself", fillcolor: BAND, hoverinfo: "skip" }),
-      data.target && along(data.target, { name: "Target", mode: "lines", line: { color: INK, width: 1, dash: "dash" } }),
-      data.line && along(data.line, { name: data.means ? "Means" : data.band ? "Estimate" : "Value", mode: "lines", line: { color: INK, width: 1.5 } }),
+      data.band &&
+        along(data.band, {
+          name: "90 % interval",
+          mode: "none",
+          fill: "toself",
+          fillcolor: BAND,
+          hoverinfo: "skip",
+        }),
+      data.target &&
+        along(data.target, { name: "Target", mode: "lines", line: { color: INK, width: 1, dash: "dash" } }),
+      data.line &&
+        along(data.line, {
+          name: data.means ? "Means" : data.band ? "Estimate" : "Value",
+          mode: "lines",
+          line: { color: INK, width: 1.5 },
+        }),
       data.dots && along(data.dots, { mode: "markers", marker: { color: INK, size: 4 }, showlegend: false }),
       data.samples && estimates(dates(data.samples[0]), ...data.samples.slice(1)),
       data.laboratory && along(data.laboratory, { name: "Laboratory", mode: "markers", marker: LABORATORY }),
@@ -89,21 +140,35 @@ export function trendChart(parameters, output) {
 function timeAxis(traces) {
   const times = new Set(traces.flatMap(({ x }) => x.map(Number)));
   const [only] = times;
-  return { type: "date", tickangle: 0, nticks: innerWidth < 600 ? 4 : 7, ...(times.size === 1 && { range: dates([only - 18e5, only + 18e5]) }) };
+  return {
+    type: "date",
+    tickangle: 0,
+    nticks: innerWidth < 600 ? 4 : 7,
+    ...(times.size === 1 && { range: dates([only - 18e5, only + 18e5]) }),
+  };
 }
 
 export function logChart(parameters, title) {
   return chart("log", parameters, (data) => {
     const { figure, intervals, columns } = data;
-    const rows = (intervals.time ?? []).map((_, row) => row).sort((a, b) => intervals.top?.[a] - intervals.top?.[b] || 0);
+    const rows = (intervals.time ?? [])
+      .map((_, row) => row)
+      .sort((a, b) => intervals.top?.[a] - intervals.top?.[b] || 0);
     const cell = (name, unit) => (row) => {
       const [value, low, high] = ["", "_low", "_high"].map((end) => intervals[name + end]?.[row]);
-      return [measure(value, unit), typeof low === "number" && h("small", null, `${measure(low, unit)} to ${measure(high, unit)}`)];
+      return [
+        measure(value, unit),
+        typeof low === "number" && h("small", null, `${measure(low, unit)} to ${measure(high, unit)}`),
+      ];
     };
-    const shown = columns.map(({ name, label, unit, text }) => [titled(label, unit), cell(name, unit), text ? "nowrap" : "number"]);
+    const shown = columns.map(({ name, label, unit, text }) => [
+      titled(label, unit),
+      cell(name, unit),
+      text ? "nowrap" : "number",
+    ]);
     const part = data.count > rows.length ? `: the latest ${count(rows.length)} of ${count(data.count)}` : "";
     return [
-      figure && h(".scroll", null, plot(figure.data, { ...figure.layout, height: Math.min(figure.layout.height, Math.max(innerHeight - 180, 560)) })),
+      figure && h(".scroll", null, plot(figure.data, { ...figure.layout, height: null })),
       cutNote(data),
       columns.length > 0 && [
         h("h3", null, title, data.pass && `, pass ${data.pass}`, part),
@@ -121,8 +186,18 @@ export function laboratoryChart(parameters, output) {
     const known = [...measured, ...predicted].filter((value) => value !== null);
     const ends = [Math.min(...known), Math.max(...known)];
     const times = dates(time.map((nanoseconds) => nanoseconds / 1e6));
-    const series = [estimates(times, predicted, low, high), { x: times, y: measured, name: "Laboratory", mode: "markers", marker: LABORATORY }];
-    const equal = { x: ends, y: ends, name: "Agreement", mode: "lines", line: { color: WHISKER, width: 1, dash: "dash" }, hoverinfo: "skip" };
+    const series = [
+      estimates(times, predicted, low, high),
+      { x: times, y: measured, name: "Laboratory", mode: "markers", marker: LABORATORY },
+    ];
+    const equal = {
+      x: ends,
+      y: ends,
+      name: "Agreement",
+      mode: "lines",
+      line: { color: WHISKER, width: 1, dash: "dash" },
+      hoverinfo: "skip",
+    };
     return [
       plot(series, layoutFor(timeAxis(series), titled(output.label, output.unit))),
       plot(
@@ -135,6 +210,10 @@ export function laboratoryChart(parameters, output) {
 
 function agreement({ measured_class, predicted_class = [] }) {
   const classes = [...new Set([...measured_class, ...predicted_class])].filter(Boolean).sort();
-  const tally = (predicted) => (measured) => measured_class.filter((found, row) => found === measured && predicted_class[row] === predicted).length;
-  return table([["Observed", (name) => name], ...classes.map((name) => [`Predicted ${name}`, tally(name), "number"])], classes);
+  const tally = (predicted) => (measured) =>
+    measured_class.filter((found, row) => found === measured && predicted_class[row] === predicted).length;
+  return table(
+    [["Observed", (name) => name], ...classes.map((name) => [`Predicted ${name}`, tally(name), "number"])],
+    classes,
+  );
 }

@@ -1,10 +1,17 @@
 // Views describe their elements, and the page is changed to match, so focus and scrolling survive a refresh.
 // Text only ever becomes a text node: no name or payload can become markup.
 
+const parsed = {};
+
 export function h(selector, properties, ...children) {
+  const [tag, classes] = (parsed[selector] ??= parse(selector));
+  const className = properties?.class ? `${classes} ${properties.class}`.trim() : classes;
+  return { tag, properties: { ...properties, class: className || null }, children: listed(children) };
+}
+
+function parse(selector) {
   const [tag, ...classes] = selector.split(".");
-  const className = [...classes, properties?.class].filter(Boolean).join(" ");
-  return { tag: tag || "div", properties: { ...properties, class: className || null }, children: listed(children) };
+  return [tag || "div", classes.join(" ")];
 }
 
 // An element with `live` fills itself; a change of `key` replaces it.
@@ -12,8 +19,13 @@ export function patch(parent, ...described) {
   patchChildren(parent, listed(described));
 }
 
-function listed(children) {
-  return children.flat(Infinity).map((child) => (child === false ? "" : (child ?? "")));
+// What is left out still holds its place, so that its siblings are not rebuilt when it appears.
+function listed(children, list = []) {
+  for (const child of children) {
+    if (Array.isArray(child)) listed(child, list);
+    else list.push(child === false ? "" : (child ?? ""));
+  }
+  return list;
 }
 
 function patchChildren(parent, children) {
@@ -24,7 +36,7 @@ function patchChildren(parent, children) {
       ? node?.nodeType === Node.TEXT_NODE
       : node?.localName === child.tag && node.described?.key === child.properties.key;
     if (!fits) {
-      const fresh = isText ? document.createTextNode("") : document.createElement(child.tag);
+      const fresh = isText ? document.createTextNode(child) : document.createElement(child.tag);
       parent.insertBefore(fresh, node);
       if (node) discard(node);
       node = fresh;
@@ -42,7 +54,8 @@ function patchChildren(parent, children) {
 
 function patchElement(element, { properties, children }) {
   const before = element.described ?? {};
-  for (const name in { ...before, ...properties }) {
+  for (const name in before) if (!(name in properties)) properties[name] = null;
+  for (const name in properties) {
     const value = properties[name] ?? null;
     if (value === (before[name] ?? null) || name === "key" || name === "live") continue;
     if (name.startsWith("on") || name === "value") element[name] = value;

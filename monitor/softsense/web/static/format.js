@@ -1,4 +1,6 @@
-const MINUTE = 60, HOUR = 3600, DAY = 86400;
+const MINUTE = 60,
+  HOUR = 3600,
+  DAY = 86400;
 const UNITS = { "m3/d": "m³/d", "mD.m": "mD·m", "ohm.m": "Ω·m", "g/cm3": "g/cm³" };
 
 export const unit = (name) => UNITS[name] ?? name;

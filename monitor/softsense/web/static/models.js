@@ -8,7 +8,8 @@ const DOUBTFUL = ["held", "impossible"];
 
 export function modelsView({ rows, paging }, page, now) {
   const { asset, model, output, find } = page.parameters;
-  const chosen = rows.find((row) => row.asset === asset && row.model === model && row.output === output) ?? rows[0];
+  const chosen =
+    rows.find((row) => row.asset === asset && row.model === model && row.output === output) ?? rows[0];
   const choose = ({ asset, model, output }) => page.set({ asset, model, output });
   const figure = (name) => (row) => [number(row[name]), typeof row[name] === "number" && unitOf(row.unit)];
   const latest = (name) => (row) => row[`${name}_class`] ?? figure(name)(row);
@@ -20,14 +21,30 @@ export function modelsView({ rows, paging }, page, now) {
     ["Mean error", figure("mae"), "number"],
     ["If uncorrected", figure("shipped_mae"), "number"],
     ["Bias", figure("bias"), "number"],
-    ["In 90 % interval", (row) => (typeof row.coverage === "number" ? `${Math.round(100 * row.coverage)} %` : "–"), "number"],
-    ["Answering", (row) => [row.answering ?? "–", row.drifting === 1 && h("span.flag.doubt", null, "drifting")]],
+    [
+      "In 90 % interval",
+      (row) => (typeof row.coverage === "number" ? `${Math.round(100 * row.coverage)} %` : "–"),
+      "number",
+    ],
+    [
+      "Answering",
+      (row) => [row.answering ?? "–", row.drifting === 1 && h("span.flag.doubt", null, "drifting")],
+    ],
     ["Predicted", latest("predicted"), "number"],
     ["Laboratory", latest("measured"), "number"],
-    ["Latest", (row) => [when(row.time, now), h("span.flag", { class: DOUBTFUL.includes(row.status) && "doubt" }, row.status)], "nowrap"],
+    [
+      "Latest",
+      (row) => [
+        when(row.time, now),
+        h("span.flag", { class: DOUBTFUL.includes(row.status) && "doubt" }, row.status),
+      ],
+      "nowrap",
+    ],
   ];
   const row = (item) => ({ class: item === chosen && "chosen" });
-  const none = find ? "Nothing has such a name." : "No laboratory result has come yet. Send a measured output, such as carbon, with the sample's id or time.";
+  const none = find
+    ? "Nothing has such a name."
+    : "No laboratory result has come yet. Send a measured output, such as carbon, with the sample's id or time.";
   return [
     finder(page, paging, "outputs"),
     chosen

@@ -10,7 +10,13 @@ import { sourcesView } from "./sources.js";
 
 const REFRESH = 2000;
 const SILENCE = 8000;
-const VIEWS = { overview: overviewView, asset: assetView, alarms: alarmsView, models: modelsView, sources: sourcesView };
+const VIEWS = {
+  overview: overviewView,
+  asset: assetView,
+  alarms: alarmsView,
+  models: modelsView,
+  sources: sourcesView,
+};
 const TABS = { overview: "Overview", alarms: "Alarms", models: "Model health", sources: "Sources" };
 
 let status = null;
@@ -53,7 +59,12 @@ function drawBar(lost) {
   const unseen = alarms.unacknowledged ?? 0;
   const standing = unseen + (alarms.acknowledged ?? 0) + (alarms.normal ?? 0);
   const lamp = (part, text, detail = "ok") =>
-    h("span.lamp", { class: !lost && problems[part] && "bad" }, `${text} `, h("b", null, lost ? "?" : problems[part] ? "fault" : detail));
+    h(
+      "span.lamp",
+      { class: !lost && problems[part] && "bad" },
+      `${text} `,
+      h("b", null, lost ? "?" : problems[part] ? "fault" : detail),
+    );
   const tab = ([name, text]) =>
     h(
       "a",
@@ -63,7 +74,12 @@ function drawBar(lost) {
     );
   patch(
     document.getElementById("bar"),
-    h("strong", null, "softsense", status && status.name !== "softsense" && h("span", null, ` ${status.name}`)),
+    h(
+      "strong",
+      null,
+      "softsense",
+      status && status.name !== "softsense" && h("span", null, ` ${status.name}`),
+    ),
     h("nav", null, Object.entries(TABS).map(tab)),
     status &&
       h(
@@ -79,8 +95,15 @@ function drawBar(lost) {
   patch(
     document.getElementById("notices"),
     lost
-      ? h("p.bad", null, h("b", null, `No answer from the agent for ${silence}.`), " What is shown is out of date.")
-      : Object.entries(problems).map(([part, text]) => h("p", { class: status.status === "failing" && "bad" }, h("b", null, `${part}: `), text)),
+      ? h(
+          "p.bad",
+          null,
+          h("b", null, `No answer from the agent for ${silence}.`),
+          " What is shown is out of date.",
+        )
+      : Object.entries(problems).map(([part, text]) =>
+          h("p", { class: status.status === "failing" && "bad" }, h("b", null, `${part}: `), text),
+        ),
   );
   document.body.classList.toggle("lost", lost);
   document.title = `${lost ? "No answer · " : unseen ? `(${unseen}) ` : ""}${status?.name ?? "softsense"}`;

@@ -27,12 +27,17 @@ export const download = (measurement, asset, text = "CSV") =>
 
 // Shape and words carry the priority too, for those who cannot tell the colours apart.
 export const badge = ({ priority, state }, text) =>
-  h(`span.badge.${priority}.${state}`, { title: `${priority} priority, ${state}` }, `${PRIORITY_MARKS[priority]} ${text}`);
+  h(
+    `span.badge.${priority}.${state}`,
+    { title: `${priority} priority, ${state}` },
+    `${PRIORITY_MARKS[priority]} ${text}`,
+  );
 
 export function doubts({ stale, quality, revision }) {
   return [
     stale && h("span.flag.stale", null, "stale"),
-    quality === "extrapolated" && h("span.flag.doubt", { title: "Outside what the model was fitted on" }, quality),
+    quality === "extrapolated" &&
+      h("span.flag.doubt", { title: "Outside what the model was fitted on" }, quality),
     revision && h("span.flag", { title: "Recomputed after late or corrected data" }, "revised"),
   ];
 }
@@ -45,13 +50,24 @@ export const panel = (title, extras, ...content) =>
 // A column is [heading, cell, class]. On a phone a `stacked` table becomes a list, with headings as labels.
 export function table(columns, rows, { stacked = false, row = () => null } = {}) {
   const head = columns.map(([heading, , kind]) => h("th", { class: kind }, heading));
-  const cells = (item) => columns.map(([heading, cell, kind]) => h("td", { class: kind, "data-label": heading }, cell(item)));
+  const cells = (item) =>
+    columns.map(([heading, cell, kind]) => h("td", { class: kind, "data-label": heading }, cell(item)));
   const body = rows.map((item) => h("tr", row(item), cells(item)));
-  return h(".scroll", null, h("table", { class: stacked && "stacked" }, h("thead", null, h("tr", null, head)), h("tbody", null, body)));
+  return h(
+    ".scroll",
+    null,
+    h(
+      "table",
+      { class: stacked && "stacked" },
+      h("thead", null, h("tr", null, head)),
+      h("tbody", null, body),
+    ),
+  );
 }
 
 export function finder(page, { page: at, pages, count: found }, things) {
-  const turn = (text, to) => h("button", { disabled: to < 1 || to > pages, onclick: () => page.set({ page: to }) }, text);
+  const turn = (text, to) =>
+    h("button", { disabled: to < 1 || to > pages, onclick: () => page.set({ page: to }) }, text);
   return h(
     ".tools",
     null,

@@ -22,8 +22,17 @@ export function sourcesView({ sources, rejects, measurements, status }, page, no
     ["Source", (source) => h("b", null, source.name), "name plain"],
     ["Topic or folder", (source) => h("code", null, source.place)],
     ["Messages since start", (source) => count(source.messages), "number"],
-    ["Rejected", (source) => (source.rejects ? h("span.flag.doubt", null, count(source.rejects)) : "0"), "number"],
-    ["Last message", (source) => (source.received ? when(source.received, now) : h("span.flag.stale", null, "none since start")), "nowrap"],
+    [
+      "Rejected",
+      (source) => (source.rejects ? h("span.flag.doubt", null, count(source.rejects)) : "0"),
+      "number",
+    ],
+    [
+      "Last message",
+      (source) =>
+        source.received ? when(source.received, now) : h("span.flag.stale", null, "none since start"),
+      "nowrap",
+    ],
   ];
   const rejectColumns = [
     ["Time", (reject) => stamp(reject.received), "nowrap"],
@@ -32,11 +41,28 @@ export function sourcesView({ sources, rejects, measurements, status }, page, no
     ["Reason", (reject) => reject.reason],
     ["Payload", (reject) => h("code", null, reject.payload)],
   ];
-  const tile = ([text, name, format]) => h(".tile", null, h("span", null, text), h("span.value", null, format(status.figures[name])));
+  const tile = ([text, name, format]) =>
+    h(".tile", null, h("span", null, text), h("span.value", null, format(status.figures[name])));
   return [
     panel("Sources", null, table(sourceColumns, sources, { stacked: true })),
-    panel("Latest rejects", null, rejects.length ? table(rejectColumns, rejects, { stacked: true }) : empty("None.")),
-    panel("Agent", null, h(".tiles", null, [...FIGURES, ...(status.influxdb ? INFLUXDB_FIGURES : [])].map(tile))),
-    panel("Local history as CSV", null, h(".downloads", null, measurements.map((name) => download(name, "", name)))),
+    panel(
+      "Latest rejects",
+      null,
+      rejects.length ? table(rejectColumns, rejects, { stacked: true }) : empty("None."),
+    ),
+    panel(
+      "Agent",
+      null,
+      h(".tiles", null, [...FIGURES, ...(status.influxdb ? INFLUXDB_FIGURES : [])].map(tile)),
+    ),
+    panel(
+      "Local history as CSV",
+      null,
+      h(
+        ".downloads",
+        null,
+        measurements.map((name) => download(name, "", name)),
+      ),
+    ),
   ];
 }
