@@ -72,8 +72,6 @@ def _check_declarations(run: TableRun) -> None:
     names = [name for output in spec.outputs for name in output.columns]
     for declared in (names, [entry.name for entry in spec.inputs]):
         _require(len(set(declared)) == len(declared), "each name is declared once")
-    reserved = {*KEYS, "quality", "revision", "alarm", "model", "output"} & set(names)
-    _require(not reserved, f"an output may not be named {', '.join(sorted(reserved))}")
     known = {*names, *(entry.name for entry in spec.inputs), *(out.name for out in spec.summary_outputs)}
     for alarm in spec.alarms:
         _require(

@@ -80,11 +80,11 @@ def test_curves_on_separate_topics_join_only_at_the_same_depth():
 
 
 def test_a_sensor_that_trails_by_minutes_is_waited_for_once_it_is_known():
-    bench = Bench(m=Log()).feed(reading(depth=1, resistivity=1, porosity=0.1), elapsed=60)
-    bench.feed(reading(depth=1, gamma_ray=10), reading(depth=2, resistivity=2, porosity=0.2), elapsed=120)
-    bench.feed(reading(depth=2, gamma_ray=20))
-    assert bench.column("m", "depth", "g") == [(1, None), (2, 20)]
-    assert bench.column("m_revised", "depth", "g") == [(1, 10)]
+    bench = Bench(m=Log()).feed(reading(depth=1, resistivity=1), elapsed=60)
+    bench.feed(reading(depth=1, porosity=0.1), reading(depth=2, resistivity=2), elapsed=120)
+    bench.feed(reading(depth=2, porosity=0.2), reading(depth=1, porosity=0.15))
+    assert bench.column("m", "depth", "p") == [(1, None), (1, 0.1), (2, 0.2)]
+    assert bench.column("m_revised", "time", "p") == [(bench.column("m", "time")[1], 0.15)]
 
 
 def test_a_flood_from_one_asset_does_not_push_out_anothers_samples():
@@ -99,3 +99,12 @@ def test_an_asset_past_the_limit_is_refused_and_the_others_go_on():
     bench = Bench(max_assets=2, m=Echo()).feed(*(reading(0, asset=a, x=1) for a in "abc"), reading(1, x=2))
     assert bench.column("m", "asset") == ["a", "b", "a"]
     assert "limit of 2 assets" in bench.refused[0][1]
+
+
+def test_a_log_of_one_time_never_reuses_a_stamp_that_it_has_forgotten():
+    bench = Bench(memory=100_000, m=Log())
+    for start in range(0, 3000, 100):
+        bench.feed(
+            *(reading(0, depth=d, resistivity=1, porosity=0.1) for d in range(start, start + 100)), elapsed=2
+        )
+    assert bench.column("m", "time") == list(range(T0, T0 + 3000))

@@ -1,10 +1,14 @@
 """Slow inputs joined to fast ones, and models chained by name."""
 
+from itertools import permutations
+
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import softsense
+from softsense import Input
 from softsense.engine.crew import Assignment
 from support.engine import T0, Bench, S, reading
 from support.plugins import Boiler, Counter, Echo, Negative, Twice, Windows
@@ -32,7 +36,7 @@ def test_the_bunker_delays_a_coal():
 
 def test_a_late_analysis_revises_its_own_period_only():
     bench = Bench(m=Boiler()).feed(reading(0, ash=10), reading(25, ash=30), *map(tags, (5, 10, 20, 30)))
-    bench.feed(reading(10, ash=20))
+    bench.feed(reading(10, ash=20)).settle()
     assert bench.column("m", "a") == [10, 10, 10, 30]
     assert bench.column("m_revised", "time", "a", "revision") == [
         (T0 + 10 * S, 20, "1"),
@@ -132,3 +136,72 @@ def test_a_label_is_learnt_once_after_its_row_by_its_own_asset():
         reading(sample="B", total=1), reading(4, sample="B", x=1), reading(5, x=1),
     )  # fmt: skip
     assert bench.column("m", "total") == [0, 5, 0, 5, 6, 6, 7]
+
+
+class Sum(Counter):
+    """Remembers the inputs of the last label."""
+
+    inputs = (Input("u", hold=60), Input("v", hold=60))
+
+    def learn(self, rows, labels):
+        self._total = float(rows["u"][0] + rows["v"][0])
+
+
+@pytest.mark.parametrize("order", list(permutations(["u", "v", "total"])))
+def test_a_label_waits_for_the_tags_of_its_own_instant(order):
+    bench = Bench(m=Sum())
+    for t in (1, 2, 3):
+        bench.feed(*(reading(t, **{name: 10 * t}) for name in order), elapsed=1.5)
+    assert bench.column("m", "total") == [0, 20, 40]
+
+
+def test_a_label_between_instants_is_learnt_before_the_next_and_again_if_its_own_is_corrected():
+    bench = Bench(m=Sum()).feed(reading(0, u=1, v=1), reading(5, total=7), reading(10, u=2, v=2, total=7))
+    bench.feed(reading(20, u=0, v=0), reading(10, u=2, v=3), reading(30, u=0, v=0))
+    assert bench.column("m", "total") == [0, 2, 4, 5]
+
+
+def test_a_lagging_gateways_first_results_are_no_revisions():
+    bench = Bench(m=Boiler(), other=Windows()).feed(reading(0, ash=10))
+    bench.feed(*map(tags, range(5))).settle().feed(*(reading(t, p=1) for t in range(5))).settle()
+    assert bench.column("other", "a") == [1] * 5
+    assert not bench.points["other_revised"] and not bench.points["m_revised"]
+
+
+def test_tags_sent_a_column_at_a_time_give_first_values_that_corrections_replace():
+    bench = Bench(m=Boiler()).feed(reading(0, ash=10), reading(1, flue_temp=140)).settle()
+    bench.feed(reading(1, flue_o2=4)).settle().feed(reading(1, flue_o2=5)).settle()
+    assert bench.column("m", "time", "quality") == [(T0 + S, "missing flue_o2"), (T0 + S + 1, "good")]
+    assert bench.column("m_revised", "time", "o") == [(T0 + S + 1, 5)]
+
+
+def test_a_sheet_of_late_analyses_revises_each_row_once():
+    bench = Bench(m=Boiler()).feed(*(tags(t, temp=100 + t % 2) for t in range(12_000)))
+    bench.feed(*(reading(1000 * n, ash=n + 1) for n in range(12))).settle()
+    assert bench.column("m_revised", "a", "revision") == [(t // 1000 + 1, "1") for t in range(12_000)]
+
+
+def test_backfill_does_not_push_out_todays_coal():
+    bench = Bench(memory=100_000, m=Boiler()).feed(reading(-9000, ash=10), reading(0, ash=30))
+    bench.feed(*(reading(t, ash=10) for t in range(-8000, -3000)), tags(1))
+    assert bench.column("m", "a") == [30]
+
+
+def test_a_model_that_is_added_answers_repeated_rows_once():
+    rows = [reading(0, x=1, ash=10), tags(1)]
+    bench = Bench(old=Echo(), boiler=Boiler()).feed(*rows)
+    bench.assignments += [Assignment("new", Negative()), Assignment("second", Boiler())]
+    bench.restart().feed(*rows, *rows).settle()
+    assert {name: len(points) for name, points in bench.points.items()} == dict.fromkeys(
+        ("old", "boiler", "new", "second"), 1
+    )
+
+
+def test_a_plugin_whose_state_cannot_be_stored_is_set_aside():
+    class Unstorable(Counter):
+        def snapshot(self):
+            return {"total": object()} if self._total else super().snapshot()
+
+    bench = Bench(m=Unstorable()).feed(reading(0, x=1, total=1))
+    assert bench.engine.changes() == []
+    assert "cannot be stored" in bench.feed(reading(1, x=1)).column("m", "quality")[1]

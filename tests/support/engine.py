@@ -54,9 +54,7 @@ class Bench:
 
     def restart(self):
         """Go on in a new engine, from nothing but what the old one would have stored."""
-        self.stored |= {
-            (kind, model, asset): pack(state) for kind, model, asset, state in self.engine.changes()
-        }
+        self.stored |= {(kind, model, asset): state for kind, model, asset, state in self.engine.changes()}
         pieces = [(name, pack(piece)) for name, piece in self.engine.ledger.snapshot()]
         self.engine = self._new()
         for name, piece in pieces:

@@ -2,6 +2,7 @@
 
 import json
 import time
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from softsense.records import Result
 
 _ROWS_AT_ONCE = 20_000
 _PERIODS_REMEMBERED = 300
+_NEAR = 3600 * SECOND
 
 
 class Averages:
@@ -80,11 +82,11 @@ class Averages:
     def _close(self, busy: set[tuple[str, int]]) -> list[tuple[str, int, dict[str, Any]]]:
         closed, quiet_since = [], time.time() - self._period / SECOND
         for asset, state in self._assets.items():
-            latest = max(state["open"], default=0)
-            for period in sorted(state["open"]):
-                if (asset, period) not in busy and (
-                    period < latest or state["open"][period]["heard"] < quiet_since
-                ):
+            periods = sorted(state["open"])
+            for period, following in zip_longest(periods, periods[1:]):
+                # One far ahead may be a wrong clock, and says nothing of what has passed.
+                passed = following is not None and (following - period - 1) * self._period < _NEAR
+                if (asset, period) not in busy and (passed or state["open"][period]["heard"] < quiet_since):
                     closed.append((asset, period, state["open"].pop(period)))
                     state["done"] = [*state["done"][-_PERIODS_REMEMBERED:], period]
         return closed

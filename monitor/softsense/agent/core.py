@@ -39,7 +39,7 @@ class Core:
         """`messages`, `rejects` and `results`, since the folder was made."""
         self.journal.continue_after(self.position)
         self.breadcrumb = Breadcrumb(folder, self.position)
-        self.set_aside = self.breadcrumb.culprits
+        self._culprits = self.breadcrumb.culprits
         self.disk_error = ""
         self.give_up: Callable[[], bool] = lambda: True
         """Whether to stop waiting for a disk that cannot be written."""
@@ -50,16 +50,21 @@ class Core:
         self._take_up(setup)
 
     def _take_up(self, setup: Setup) -> None:
-        engine = recover(setup, self.store, self.set_aside, self.breadcrumb.watch)
+        engine = recover(setup, self.store, self._culprits, self.breadcrumb.watch)
         self.setup, self.engine, self.decoder = setup, engine, setup.decoder()
         self.decoder.restore(self.store.get("agent", "decoder", {}))
         self.standing = engine.alarms.standing()
         """The alarms as of the last commit, for other threads to read."""
 
+    @property
+    def set_aside(self) -> dict[str, str]:
+        """The models that are no longer called, and why."""
+        return {model.name: model.set_aside for model in self.engine.crews.models if model.set_aside}
+
     def reconfigure(self, setup: Setup) -> None:
         """Carry the state over to another configuration. Plugins that were set aside get another try."""
         self.checkpoint()
-        activity, self.set_aside = self.decoder.activity, {}
+        activity, self._culprits = self.decoder.activity, {}
         self.breadcrumb.forgive()
         self._take_up(setup)
         for name, now in self.decoder.activity.items():
@@ -153,7 +158,7 @@ class Core:
         """Halve the batch from the stored state, since the journal would bring the same row back for ever."""
 
         def attempt(some: list[Reading], seconds: float = 0.0) -> Outcome | None:
-            self.engine = recover(self.setup, self.store, self.set_aside, self.breadcrumb.watch)
+            self.engine = recover(self.setup, self.store, self._culprits, self.breadcrumb.watch)
             try:
                 return self.engine.process(some, seconds)
             except Exception:

@@ -11,7 +11,7 @@ from softsense.adapters.store.state import Store
 from softsense.agent.setup import Setup
 from softsense.engine.engine import Engine
 from softsense.errors import SoftsenseError
-from softsense.packing import pack, unpack
+from softsense.packing import unpack
 from softsense.records import Reading
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -28,7 +28,7 @@ def engine_changes(engine: Engine) -> dict[tuple[str, str], bytes | None]:
     """The engine's state that changed since the last call, by scope and key."""
     changes = {("alarm", key): data for key, data in engine.alarms.changes().items()}
     for kind, model, asset, state in engine.changes():
-        changes[kind, json.dumps([model, asset])] = None if state is None else pack(state)
+        changes[kind, json.dumps([model, asset])] = state
     return changes
 
 
@@ -76,4 +76,5 @@ def _recover_ledger(engine: Engine, store: Store) -> None:
         ledger.restore(name, unpack(data))
     for data in store.readings():
         ledger.desk.clock, elapsed, readings = _decode(data)
-        ledger.admit(readings, elapsed)
+        for _ in ledger.admit(readings, elapsed, []):
+            pass

@@ -1,71 +1,31 @@
 """All that is remembered of one asset, and the as-of joins over it."""
 
 from array import array
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from dataclasses import dataclass, field
+from bisect import bisect_right
 from typing import Any
 
+from msgspec import Struct
+
 from softsense.columns import SECOND
-from softsense.engine.jobs import Held, Job
+from softsense.engine.desk import Desk
+from softsense.engine.feed import FOREVER
+from softsense.engine.jobs import Held
 from softsense.engine.model import Model
-from softsense.engine.routes import Routes, Shape
+from softsense.engine.routes import Routes
 from softsense.engine.sheet import Sheet, decode
 from softsense.engine.tags import Tags
-from softsense.errors import SoftsenseError
 from softsense.records import Reading, Value
 
-MAX_SHAPES = 100_000
 
-
-@dataclass
-class Lesson:
-    """A labelled row. Without `predicted_at`, its inputs have not been seen."""
-
-    model: Model
-    job: Job
-    predicted_at: int | None
-    now: int
-
-
-@dataclass
-class Step:
-    """Rows to answer, and then the labels to learn before any later row is answered."""
-
-    jobs: defaultdict[Model, list[Job]] = field(default_factory=lambda: defaultdict(list))
-    lessons: list[Lesson] = field(default_factory=list)
-
-
-class Desk:
-    """What the books of all assets share."""
-
-    def __init__(self, settle: float) -> None:
-        self.settle = settle
-        self.clock = 0.0
-        """Seconds spent listening. It stands still while the agent cannot hear, so that a row's parts
-        are not split by an outage."""
-        self.count = 0
-        self.size = 0
-        self.step = Step()
-        self.waiting: dict[Book, None] = {}
-        self.shapes: list[tuple[str, ...]] = []
-        self._numbers: dict[tuple[str, ...], int] = {}
-
-    def number(self, signals: tuple[str, ...]) -> int:
-        if signals not in self._numbers:
-            if len(self.shapes) >= MAX_SHAPES:
-                raise SoftsenseError(f"More than {MAX_SHAPES:,} different sets of signals have been sent.")
-            self._numbers[signals] = len(self.shapes)
-            self.shapes.append(signals)
-        return self._numbers[signals]
-
-    def number_of(self, shape: Shape) -> int:
-        shape.number = self.number(shape.signals)
-        return shape.number
+class WaitingLabel(Struct, array_like=True):
+    deadline: float
+    received: int
+    historical: bool
+    revision: int
 
 
 class Book:
-    __slots__ = ("asset", "desk", "logs", "routes", "samples", "tags")
+    __slots__ = ("asset", "desk", "labels", "logs", "outdated", "recompute_at", "routes", "samples", "tags")
 
     def __init__(self, asset: str, routes: Routes, desk: Desk) -> None:
         self.asset = asset
@@ -74,6 +34,11 @@ class Book:
         self.samples = Sheet()
         self.logs = Sheet()
         self.tags = Tags()
+        self.labels: dict[int, WaitingLabel] = {}
+        """Those for models of tags, by stamp, until the tags reach that time."""
+        self.outdated: dict[str, list[list[int]]] = {}
+        """By model, the periods to recompute: start, end, and when the cause was received."""
+        self.recompute_at = 0.0
 
     @property
     def tracks(self) -> tuple[Sheet | Tags, ...]:
@@ -119,28 +84,22 @@ class Book:
             sheet.held[model] = array("q", sorted(stamps))
         return sheet.held[model]
 
-    def recompute(self, model: Model, start: int, end: int, received: int, skip: int | None = None) -> None:
-        """Answer again, as revisions, the model's tag rows from `start` up to but not including `end`."""
-        tags = self.tags
-        if not model.stored or model.wiring.kind != "tag" or not tags.times or start > tags.times[-1]:
-            return
-        own = [s for name, s in tags.series.items() if name in model.wiring.tag_signals]
-        for at in range(bisect_left(tags.times, start), bisect_left(tags.times, end)):
-            time = tags.times[at]
-            if time != skip and time not in tags.open and any(series.has(time) for series in own):
-                tags.revisions[at] += 1
-                job = Job(self.asset, time, received, True, tags.revisions[at], held=self.held(model, time))
-                self.desk.step.jobs[model].append(job)
+    @property
+    def is_waiting(self) -> bool:
+        timed = any(label.deadline < FOREVER for label in self.labels.values())
+        return bool(self.samples.open or self.tags.open or self.logs.open or self.outdated or timed)
 
     def snapshot(self) -> list[Any]:
-        return [track.snapshot() for track in self.tracks]
+        return [[track.snapshot() for track in self.tracks], self.labels, self.outdated, self.recompute_at]
 
     def restore(self, state: list[Any]) -> None:
-        for track, stored in zip(self.tracks, state, strict=True):
+        tracks, labels, self.outdated, self.recompute_at = state
+        self.labels = {stamp: WaitingLabel(*label) for stamp, label in labels.items()}
+        for track, stored in zip(self.tracks, tracks, strict=True):
             track.restore(stored)
             self.desk.size += track.size
-            if track.open:
-                self.desk.waiting[self] = None
+        if self.is_waiting:
+            self.desk.waiting[self] = None
 
 
 def name_of(reading: Reading, is_log: bool) -> str | None:

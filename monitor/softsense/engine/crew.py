@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from softsense.columns import KEYS
 from softsense.contract import Plugin
 from softsense.discovery import create_plugin
 from softsense.engine.model import Model
+from softsense.errors import SoftsenseError
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Crews:
         def build(name: str, waiting: tuple[str, ...]) -> Model:
             if name not in crew:
                 plugin, assignment = members[name]
+                _check_names(plugin)
                 sources = self._sources(name, members, waiting)
                 upstream = {wanted: build(source, (*waiting, name)) for wanted, source in sources.items()}
                 key = (name, id(plugin), *upstream.items())
@@ -95,3 +98,11 @@ class Crews:
                     hidden = Assignment(helper, None, learn=assignment.learn, stored=False)
                     members[helper] = (self._helpers[helper], hidden)
         return sources
+
+
+def _check_names(plugin: Plugin) -> None:
+    for output in plugin.spec().outputs:
+        if output.name in (*KEYS, "quality", "revision"):
+            raise SoftsenseError(
+                f"An output cannot be named {output.name!r}, which every result has. Rename it."
+            )

@@ -8,13 +8,14 @@ import numpy as np
 
 from softsense.columns import KEYS, Columns, concatenate, take
 from softsense.engine.alarms import AlarmBoard, AlarmChange
-from softsense.engine.book import Lesson
 from softsense.engine.crew import Crews
+from softsense.engine.desk import Lesson
 from softsense.engine.jobs import Job, columns_of, field_of
 from softsense.engine.ledger import Ledger
 from softsense.engine.model import Model
 from softsense.engine.summaries import Summaries, split_revisions, summary_rows
 from softsense.learning.site import Label
+from softsense.packing import pack
 from softsense.records import Reading, Result
 
 HEALTH = "model_health"
@@ -45,14 +46,13 @@ class Engine:
     def process(self, readings: Sequence[Reading], elapsed: float = 0.0) -> Outcome:
         """Take readings in order of arrival; then let `elapsed` seconds of listening pass."""
         clock = self.ledger.desk.clock
-        steps, refused = self.ledger.admit(readings, elapsed)
-        outcome = Outcome(refused=refused)
-        for step in steps:
+        outcome = Outcome()
+        for step in self.ledger.admit(readings, elapsed, outcome.refused):
             for model, jobs in step.jobs.items():
                 for some in self._portions(model, jobs):
                     self._answer(model, some, clock, outcome)
-            for lesson in step.lessons:
-                self._learn(lesson, outcome)
+            if step.lesson:
+                self._learn(step.lesson, outcome)
         if elapsed:
             self._publish(self.summaries.flush(clock + elapsed), outcome)
         return outcome
@@ -144,13 +144,22 @@ class Engine:
                 job.asset, "model_drift", bool(drifting), job.received, message, "low", model=model.name
             )
 
-    def changes(self) -> Iterator[tuple[str, str, str, Any]]:
+    def changes(self) -> list[tuple[str, str, str, bytes | None]]:
         """Learnt state and open summaries that changed since the last call, by kind, model and asset."""
+        changes: list[tuple[str, str, str, bytes | None]] = []
         for model in self.crews.models:
-            for asset, state in model.site.changes().items():
-                yield "learning", model.name, asset, state
-        for (name, asset), summary in self.summaries.changes().items():
-            yield "summary", name, asset, summary
+            try:
+                with model.calling_plugin():
+                    states = {"learning": model.site.changes(), "summary": self.summaries.changes(model)}
+                    changes += [
+                        (kind, model.name, asset, None if state is None else pack(state))
+                        for kind, by_asset in states.items()
+                        for asset, state in by_asset.items()
+                    ]
+            except (Exception, SystemExit) as error:
+                # It could not go on after a restart as it would have without one.
+                model.set_aside = f"its state cannot be stored ({model.failed(error)})"
+        return changes
 
     def restore(self, kind: str, name: str, asset: str, state: Any) -> None:
         """Take back one thing that `changes` gave, if its model still serves the asset."""

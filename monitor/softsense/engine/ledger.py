@@ -4,14 +4,14 @@ Readings are taken strictly one after another, so nothing here can depend on the
 runs here either: the same readings always rebuild the same ledger.
 """
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from softsense.columns import SECOND
-from softsense.engine import sheet_rows, tag_rows
-from softsense.engine.book import Book, Desk, Step
+from softsense.engine import late_work, sheet_rows, tag_rows
+from softsense.engine.book import Book
 from softsense.engine.crew import Crews
+from softsense.engine.desk import Desk, Step
 from softsense.engine.routes import Routes
 from softsense.errors import SoftsenseError
 from softsense.records import Reading
@@ -27,15 +27,14 @@ class Ledger:
         self._max_assets = max_assets
         self._routes: dict[int, Routes] = {}
         self._last_untimed = 0
-        self.desk = Desk(settle)
+        self.desk = Desk(crews.models, settle)
         self.books: dict[str, Book] = {}
 
     def admit(
-        self, readings: Sequence[Reading], elapsed: float
-    ) -> tuple[list[Step], list[tuple[Reading, str]]]:
-        """The work that these readings and then `elapsed` seconds call for, and the readings refused."""
+        self, readings: Sequence[Reading], elapsed: float, refused: list[tuple[Reading, str]]
+    ) -> Iterator[Step]:
+        """Yield the work that these readings, and then `elapsed` seconds, call for."""
         desk, books = self.desk, self.books
-        steps, refused = [desk.step], []
         for reading in readings:
             desk.count += 1
             time = reading.time
@@ -52,8 +51,8 @@ class Ledger:
                     add(book, shape, pick(reading.values) if pick else reading.values, reading, time)
             except SoftsenseError as error:
                 refused.append((reading, str(error)))
-            if desk.step.lessons:
-                steps.append(self._next_step())
+            if desk.finished:
+                yield from self._hand_over()
             if desk.size > self._shrink_at:
                 self._shrink()
         desk.clock += elapsed
@@ -61,21 +60,16 @@ class Ledger:
             sheet_rows.expire(book, book.samples)
             tag_rows.expire(book)
             sheet_rows.expire(book, book.logs)
-            if not (book.samples.open or book.tags.open or book.logs.open):
+            late_work.expire(book, elapsed)
+            if not book.is_waiting:
                 del desk.waiting[book]
-        self._next_step()
-        return steps, refused
+            yield from self._hand_over()
+        desk.finish_step()
+        yield from self._hand_over()
 
-    def _next_step(self) -> Step:
-        # A label for a model of tags is paired last, in case its own message brought those tags.
-        for lesson in self.desk.step.lessons:
-            if lesson.model.wiring.kind == "tag":
-                book = self.books[lesson.job.asset]
-                lesson.job.held = book.held(lesson.model, lesson.job.time)
-                at = bisect_right(book.tags.times, lesson.job.time)
-                lesson.predicted_at = book.tags.counts[at - 1] if at else None
-        self.desk.step = Step()
-        return self.desk.step
+    def _hand_over(self) -> list[Step]:
+        steps, self.desk.finished = self.desk.finished, []
+        return steps
 
     def _open(self, asset: str, stored: bool = False) -> Book:
         if len(self.books) >= self._max_assets and not stored:
@@ -105,14 +99,13 @@ class Ledger:
 
     def snapshot(self) -> Iterator[tuple[str, Any]]:
         """The state in pieces: what is shared under the empty name, then each asset's."""
-        yield "", [self.desk.clock, self.desk.count, self._last_untimed, self.desk.shapes]
+        yield "", [self.desk.snapshot(), self._last_untimed]
         for asset, book in self.books.items():
             yield asset, book.snapshot()
 
     def restore(self, name: str, state: list[Any]) -> None:
         if name:
             self._open(name, stored=True).restore(state)
-            return
-        self.desk.clock, self.desk.count, self._last_untimed, shapes = state
-        for signals in shapes:
-            self.desk.number(tuple(signals))
+        else:
+            self.desk.restore(state[0])
+            self._last_untimed = state[1]

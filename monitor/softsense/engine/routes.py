@@ -27,6 +27,8 @@ class Shape:
         self.meant = [model for model in own if model.wiring.anchors & names]
         self.stored = [model for model in self.meant if model.stored]
         self.unfinished = [model for model in self.stored if not model.wiring.complete(names)]
+        self.finished = [model for model in self.stored if model not in self.unfinished]
+        self.teaches = any(model.labels for model in self.readers)
         self.labelled = [
             model
             for model in crew

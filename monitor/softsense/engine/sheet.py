@@ -14,6 +14,7 @@ ROW_BYTES = 120
 NAME_BYTES = 160
 """What Python spends on a stored row, and on its id or depth, beyond the data."""
 ALWAYS_KEPT = 64
+_BLOCKS_REMEMBERED = 16
 
 
 class Record(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -25,6 +26,10 @@ class Record(Struct, array_like=True, omit_defaults=True, gc=False):
     sample: str | None = None
     depth: float | None = None
     log_pass: str | None = None
+    last_count: int = 0
+    """That count when it was last answered, if that was later."""
+    stamps: dict[str, int] | None = None
+    """By model, where a first value that came late is stored."""
 
 
 class OpenRow(Struct, array_like=True, gc=False):
@@ -45,7 +50,7 @@ decode = msgspec.msgpack.Decoder(Record).decode
 class Sheet:
     """Rows by time stamp, in order of arrival. They are kept encoded, at a third of the memory."""
 
-    __slots__ = ("bumped", "expected", "held", "names", "open", "records", "size")
+    __slots__ = ("bumped", "expected", "held", "last_of_block", "names", "open", "records", "size")
 
     def __init__(self) -> None:
         self.records: dict[int, bytes] = {}
@@ -57,27 +62,35 @@ class Sheet:
         """The signals that this asset's rows come to in parts: empty if they come whole, None until known."""
         self.held: dict[object, array[int]] = {}
         """For each model that joins these samples, the sorted stamps of those that it can hold."""
+        self.last_of_block: dict[int, int] = {}
+        """The last stamp given to the rows of one time, which may be forgotten while more are coming."""
         self.bumped = 0
         self.size = 0
 
     def free_stamp(self, time: int) -> int:
-        """The time itself, or the next nanosecond that no other row has."""
-        if time not in self.records:
-            return time
-        stamp = self.bumped if time <= self.bumped < time + SECOND else time
+        """The next nanosecond after a time that no other row has, or has had."""
+        stamp = self.last_of_block.pop(time, time) + 1
+        if stamp <= self.bumped < time + SECOND:
+            stamp = self.bumped + 1
         while stamp in self.records:
             stamp += 1
         self.bumped = stamp
         return stamp
 
+    def note_block(self, time: int, stamp: int) -> None:
+        self.last_of_block[time] = stamp
+        if len(self.last_of_block) > _BLOCKS_REMEMBERED:
+            del self.last_of_block[next(iter(self.last_of_block))]
+
     def shrink(self, size: int) -> None:
-        """Forget the rows that came first."""
-        forgotten = len(self.records) - max(ALWAYS_KEPT, len(self.records) * size // self.size)
-        if forgotten <= 0:
+        """Keep the rows that came last and those that are latest, so that backfill leaves today's coal."""
+        count = max(ALWAYS_KEPT, len(self.records) * size // self.size)
+        if count >= len(self.records):
             return
-        waiting = {stamp: self.records[stamp] for stamp in self.open}
-        self.records = waiting | dict(islice(self.records.items(), forgotten, None))
-        self.names = {name: stamp for name, stamp in self.names.items() if stamp in self.records}
+        kept = {*self.open, *islice(reversed(self.records), count // 2)}
+        kept.update(sorted(self.records.keys() - kept)[-(count // 2) :])
+        self.records = {stamp: data for stamp, data in self.records.items() if stamp in kept}
+        self.names = {name: stamp for name, stamp in self.names.items() if stamp in kept}
         self.held = {}
         self._measure()
 
@@ -87,10 +100,10 @@ class Sheet:
 
     def snapshot(self) -> list[Any]:
         expected = None if self.expected is None else sorted(self.expected)
-        return [self.records, self.names, self.open, expected, self.bumped]
+        return [self.records, self.names, self.open, expected, self.last_of_block, self.bumped]
 
     def restore(self, state: list[Any]) -> None:
-        self.records, self.names, waiting, expected, self.bumped = state
+        self.records, self.names, waiting, expected, self.last_of_block, self.bumped = state
         self.open = {stamp: OpenRow(*row) for stamp, row in waiting.items()}
         self.expected = None if expected is None else frozenset(expected)
         self._measure()

@@ -3,17 +3,17 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from softsense.engine.book import Book, Lesson, name_of
-from softsense.engine.feed import FOREVER
+from softsense.engine import late_work
+from softsense.engine.book import Book, name_of
 from softsense.engine.jobs import Job
 from softsense.engine.model import Model
 from softsense.engine.routes import Shape
 from softsense.engine.sheet import NAME_BYTES, ROW_BYTES, OpenRow, Record, Sheet, decode, encode
 from softsense.records import Reading, Value
 
-UNFINISHED_LOG_PATIENCE = 5
-PARTED_LOG_PATIENCE = 600
-"""Multiples of the settling time. A logging tool's sensors pass one depth minutes apart."""
+LOG_PATIENCE = (1, 5, 600)
+"""Multiples of the settling time: longer when a required curve is lacking or the tool is known to send its
+curves apart, and longest for both. Its sensors pass one depth minutes apart."""
 
 
 def add(book: Book, shape: Shape, values: tuple[Value, ...], reading: Reading, time: int) -> None:
@@ -32,7 +32,9 @@ def add(book: Book, shape: Shape, values: tuple[Value, ...], reading: Reading, t
         return
 
     number = shape.number if shape.number >= 0 else desk.number_of(shape)
-    stamp = time if time not in sheet.records else sheet.free_stamp(time)
+    stamp = time
+    if time in sheet.records or time in sheet.last_of_block:
+        sheet.note_block(time, stamp := sheet.free_stamp(time))
     record = Record(number, values, desk.count, 0, reading.sample, reading.depth, reading.log_pass)
     data = sheet.records[stamp] = encode(record)
     size = len(data) + ROW_BYTES
@@ -74,13 +76,8 @@ def _whole(sheet: Sheet, shape: Shape, parts: int) -> bool:
 def _deadline(book: Book, sheet: Sheet, shape: Shape) -> float:
     patience = 1
     if shape.kind == "log":
-        patience = (
-            PARTED_LOG_PATIENCE
-            if sheet.expected
-            else UNFINISHED_LOG_PATIENCE
-            if not shape.meant or shape.unfinished
-            else 1
-        )
+        # Only a depth that cannot be answered waits long: another may be due to raise an alarm.
+        patience = LOG_PATIENCE[bool(sheet.expected) + (not shape.finished)]
     return book.desk.clock + patience * book.desk.settle
 
 
@@ -92,7 +89,8 @@ def _merge(
     known = dict(zip(book.desk.shapes[record.shape], record.values, strict=True))
     merged = known | dict(zip(part.signals, values, strict=True))
     record.sample = record.sample or reading.sample
-    if merged == known:
+    # A repeat is news only to a model that has been configured since.
+    if merged == known and max(record.count, record.last_count) >= book.desk.latest_since:
         sheet.records[stamp] = encode(record)
         return
     shape = book.routes.shape(part.kind, tuple(merged))
@@ -107,7 +105,7 @@ def _merge(
         book.desk.waiting[book] = None
         if part.kind == "log" and not part.inputs <= known.keys():
             sheet.expected = shape.inputs
-    else:
+    elif merged != known:
         row.parts += 1
     row.deadline = _deadline(book, sheet, shape)
     if row.before and not shape.unfinished:
@@ -167,40 +165,53 @@ def _answer(
         known = set(zip(old.signals, earlier.values, strict=True))
         changed = frozenset(name for name, _ in set(zip(shape.signals, record.values, strict=True)) - known)
 
+    answered_at = max(earlier.count, earlier.last_count) if earlier else 0
+    if earlier:
+        record.last_count = desk.count
+
+    def is_new_to(model: Model) -> bool:
+        return answered_at < desk.since[model.name]
+
     def affects(model: Model) -> bool:
-        return not changed.isdisjoint(model.wiring.signals)
+        return is_new_to(model) or not changed.isdisjoint(model.wiring.signals)
 
     def job(model: Model, time: int, revision: int) -> Job:
-        keys = (record.sample, record.depth, record.log_pass)
-        held = book.held(model, stamp)
-        return Job(
-            book.asset, time, received, historical, revision, shape.signals, record.values, *keys, held
-        )
+        keys = (record.sample, record.depth, record.log_pass, book.held(model, stamp))
+        return Job(book.asset, time, received, historical, revision, shape.signals, record.values, *keys)
 
     for model in filter(affects, shape.stored):
-        time, revision = stamp, 0
-        if model in old.unfinished and model not in shape.unfinished:
-            # Its first value is no correction, yet must not overwrite the point that said what was missing.
-            time = sheet.free_stamp(stamp)
-            sheet.records[time] = b""
-        elif earlier and model in old.stored:
-            revision = record.revision = earlier.revision + 1
-        desk.step.jobs[model].append(job(model, time, revision))
+        revision = 0
+        if earlier and not is_new_to(model) and model in old.stored:
+            if model in old.unfinished and model in shape.finished:
+                # Its first value is no correction, yet must not overwrite the point that said what was missing.
+                sheet.records[late := sheet.free_stamp(stamp)] = b""
+                record.stamps = (record.stamps or {}) | {model.name: late}
+            else:
+                revision = record.revision = earlier.revision + 1
+        desk.step.jobs[model].append(job(model, (record.stamps or {}).get(model.name, stamp), revision))
 
-    for model in filter(affects, shape.joined):
-        stamps, wiring = book.holdable(model), model.wiring
-        at = bisect_right(stamps, stamp)
-        end = min(stamps[at] if at < len(stamps) else FOREVER * 2, stamp + wiring.sample_hold + 1)
-        if not at or stamps[at - 1] != stamp:
-            stamps.insert(at, stamp)
-        book.recompute(model, stamp + wiring.sample_delay, end + wiring.sample_delay, received)
+    for model in shape.joined:
+        if not changed.isdisjoint(model.wiring.signals):
+            stamps, delay = book.holdable(model), model.wiring.sample_delay
+            at = bisect_right(stamps, stamp)
+            end = min([stamp + model.wiring.sample_hold + 1, *stamps[at : at + 1]])
+            if not at or stamps[at - 1] != stamp:
+                stamps.insert(at, stamp)
+            late_work.outdate(book, model, stamp + delay, end + delay, received)
 
+    for_tags = None
     for model in shape.labelled:
         if affects(model) or not changed.isdisjoint(model.wiring.labels):
-            answered = record.count if model in old.meant else desk.count
-            predicted_at = answered if model in shape.meant else None
             revision = 0
             corrected = not changed.isdisjoint(old.names) or (affects(model) and model in old.meant)
-            if earlier and corrected and model in old.labelled:
+            if earlier and corrected and model in old.labelled and not is_new_to(model):
                 revision = record.revision = earlier.revision + 1
-            desk.step.lessons.append(Lesson(model, job(model, stamp, revision), predicted_at, desk.count))
+            if model.wiring.kind == "tag":
+                for_tags = revision
+            elif model in shape.meant:
+                predicted_at = record.count if model in old.meant and not is_new_to(model) else desk.count
+                desk.teach(model, job(model, stamp, revision), predicted_at)
+            else:
+                desk.teach(model, job(model, stamp, revision), None)
+    if for_tags is not None:
+        late_work.offer_label(book, stamp, received, historical, for_tags)

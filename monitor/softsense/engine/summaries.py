@@ -105,11 +105,12 @@ class Summaries:
         watched = "" if model.spec.outputs or stream.historical else model.name
         return split_revisions(Result(name, table, watched, {"received": table["time"]}), revisions)
 
-    def changes(self) -> dict[tuple[str, str], Any]:
-        """The state of each model and asset that changed since the last call."""
-        changed, self._changed = self._changed, set()
+    def changes(self, model: Model) -> dict[str, Any]:
+        """The model's state for each asset that changed since the last call."""
+        changed = {key for key in self._changed if key[0] is model}
+        self._changed -= changed
         return {
-            (model.name, asset): {
+            asset: {
                 "settings": model.plugin.model_dump_json(),
                 "passes": [
                     (
@@ -124,7 +125,7 @@ class Summaries:
                     for log_pass, s in self._streams[model, asset].items()
                 ],
             }
-            for model, asset in changed
+            for _, asset in changed
         }
 
     def restore(self, model: Model, asset: str, state: dict[str, Any]) -> None:

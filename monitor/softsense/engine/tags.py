@@ -13,7 +13,11 @@ from softsense.engine.feed import Feed
 from softsense.records import Value
 
 VALUE_BYTES = 22
-ROW_BYTES = 22
+ROW_BYTES = 30
+
+UNANSWERED, UNFINISHED, ANSWERED, ANSWERED_LATE = range(4)
+"""What a model has made of an instant. A late first value is stored a nanosecond after the point that said
+what was missing."""
 
 
 class Series:
@@ -45,9 +49,10 @@ class Series:
         elif values[at] == value or (value != value and values[at] != values[at]):
             return False
         values[at] = value
+        # A run that this value lengthens is left undercounted: at worst a frozen probe is seen later.
         for place in range(at, len(times)):
             count = repeats[place - 1] + 1 if place and values[place] == values[place - 1] else 0
-            if place > at and count == repeats[place]:
+            if place > at and count >= repeats[place]:
                 break
             repeats[place] = count
         return True
@@ -90,14 +95,15 @@ class OpenInstant(Struct, array_like=True, gc=False):
 
 
 class Tags:
-    __slots__ = ("counts", "open", "parted", "revisions", "series", "settled", "size", "times")
+    __slots__ = ("answers", "counts", "open", "parted", "revisions", "series", "settled", "size", "times")
 
     def __init__(self) -> None:
         self.series: dict[str, Series] = {}
         self.times = array("q")
-        """The rows that were answered, in order; `counts` and `revisions` lie along it."""
+        """The rows that were answered, in order; the next three lie along it."""
         self.counts = array("q")
         self.revisions = array("I")
+        self.answers = array("Q")
         self.open: dict[int, OpenInstant] = {}
         self.parted = False
         """Whether this asset sends the tags of one instant in several messages."""
@@ -105,18 +111,21 @@ class Tags:
         """Whether it has had the time to show all of its tags."""
         self.size = 0
 
-    def answer(self, time: int, count: int) -> int:
-        """Note that the row at a time is being answered. Returns its revision."""
+    def place(self, time: int, count: int) -> int:
+        """Where the row of a time is. It is made if need be."""
         at = len(self.times)
-        if at and time <= self.times[-1]:
-            at = bisect_left(self.times, time)
-            if self.times[at] == time:
-                self.revisions[at] += 1
-                return self.revisions[at]
+        if at and time <= self.times[-1] and self.times[at := bisect_left(self.times, time)] == time:
+            return at
         self.times.insert(at, time)
         self.counts.insert(at, count)
         self.revisions.insert(at, 0)
-        return 0
+        self.answers.insert(at, 0)
+        return at
+
+    def stamp(self, at: int, shift: int) -> int | None:
+        """The time under which a model's result for a row is stored, if it has one."""
+        answer = self.answers[at] >> shift & 3
+        return None if answer == UNANSWERED else self.times[at] + (answer == ANSWERED_LATE)
 
     def shrink(self, size: int) -> None:
         """Forget the oldest rows, and the values that no remaining row holds."""
@@ -124,7 +133,12 @@ class Tags:
         if forgotten <= 0:
             return
         oldest = self.times[forgotten]
-        del self.times[:forgotten], self.counts[:forgotten], self.revisions[:forgotten]
+        del (
+            self.times[:forgotten],
+            self.counts[:forgotten],
+            self.revisions[:forgotten],
+            self.answers[:forgotten],
+        )
         for series in self.series.values():
             cut = max(bisect_right(series.times, oldest) - 1, 0)
             del series.times[:cut], series.values[:cut], series.repeats[:cut]
@@ -144,7 +158,7 @@ class Tags:
             ]
             for name, s in self.series.items()
         }
-        rows = [self.times.tobytes(), self.counts.tobytes(), self.revisions.tobytes()]
+        rows = [each.tobytes() for each in (self.times, self.counts, self.revisions, self.answers)]
         return [series, rows, self.open, self.parted, self.settled]
 
     def restore(self, state: list[Any]) -> None:
@@ -153,8 +167,8 @@ class Tags:
             series = self.series[name] = Series()
             series.times, series.repeats = array("q", times), array("I", repeats)
             series.values = values if isinstance(values, list) else array("d", values)
-        self.times, self.counts, self.revisions = (
-            array(code, raw) for code, raw in zip("qqI", rows, strict=True)
+        self.times, self.counts, self.revisions, self.answers = (
+            array(code, raw) for code, raw in zip("qqIQ", rows, strict=True)
         )
         self.open = {time: OpenInstant(tuple(row[0]), *row[1:]) for time, row in waiting.items()}
         self._measure()

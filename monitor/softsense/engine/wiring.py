@@ -62,6 +62,15 @@ class Wiring:
     def of_kind(self, kind: Kind) -> frozenset[str]:
         return frozenset(name for name, signal in self.signals.items() if signal.kind == kind)
 
+    def tags_suffice(self, values: Sequence[object]) -> bool:
+        """Whether these values of `tags` include all that must be there."""
+        given = {
+            name
+            for place, name, _ in self.tag_reads
+            if (value := values[place]) is not None and value == value
+        }
+        return self.complete(frozenset(given))
+
     def complete(self, signals: frozenset[str]) -> bool:
         """Whether a row of the model's kind with these signals has all that must be in it."""
         return all(sources & signals for _, sources in self.needs if sources & self.anchors)

@@ -10,7 +10,7 @@ import orjson
 
 from softsense.columns import Columns, factorise, groups, size_of
 
-TAGS = ("alarm", "asset", "model", "output", "revision")
+_MORE_TAGS = {"alarms": ("alarm",), "model_health": ("model", "output")}
 _LONGEST_TEXT = 4000
 _INEXPRESSIBLE = re.compile(r"[\\\x00-\x1f\x7f\u2028\u2029]")
 
@@ -34,15 +34,16 @@ def _numbers(column: np.ndarray) -> list[bytes]:
 def lines(measurement: str, columns: Columns) -> bytes:
     """One line a row. Every number is a float, a blank field is left out, and so is a row with no field."""
     size = size_of(columns)
-    keys = [name for name in TAGS if name in columns]
-    keys += [name for name in columns if name not in TAGS and name != "time"]
+    tag_keys = {"asset", "revision", *_MORE_TAGS.get(measurement.removesuffix("_revised"), ())}
+    keys = sorted(tag_keys & columns.keys())
+    keys += [name for name in columns if name not in tag_keys and name != "time"]
     cells: list[np.ndarray] = []
     filled = np.empty((size, len(keys)), dtype=bool)
     for place, name in enumerate(keys):
         column = columns[name]
         if column.dtype == object:
             words, codes = factorise(column)
-            spelt = [(_name(word) if name in TAGS else _string(word)) if word else b"" for word in words]
+            spelt = [(_name(word) if name in tag_keys else _string(word)) if word else b"" for word in words]
             cells.append(np.array(spelt, dtype=object)[codes])
             filled[:, place] = np.array([bool(word) for word in spelt])[codes]
         else:
@@ -56,7 +57,9 @@ def lines(measurement: str, columns: Columns) -> bytes:
     text = []
     for _, rows in parts if size else ():
         used = np.flatnonzero(filled[rows][0]).tolist()
-        slots = [(keys[place] in TAGS, _name(keys[place]).replace(b"%", b"%%") + b"=%b") for place in used]
+        slots = [
+            (keys[place] in tag_keys, _name(keys[place]).replace(b"%", b"%%") + b"=%b") for place in used
+        ]
         if fields := b",".join(slot for is_tag, slot in slots if not is_tag):
             tags = b"".join(b"," + slot for is_tag, slot in slots if is_tag)
             line = _name(measurement, ", ").replace(b"%", b"%%") + tags + b" " + fields + b" %b\n"

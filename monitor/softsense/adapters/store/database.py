@@ -113,5 +113,10 @@ class Database:
                         f"INSERT OR IGNORE INTO {table} VALUES ({','.join('?' * len(row[1:]))})", row[1:]
                     )
                     last, failures, saved = max(row[0], last + 1), 0, saved + 1
+            # Cursors must not point past the ids of rows that are yet to be written.
+            with suppress(sqlite3.DatabaseError):
+                counters = source.execute("SELECT name, seq FROM sqlite_sequence").fetchall()
+                target.execute("DELETE FROM sqlite_sequence")
+                target.executemany("INSERT INTO sqlite_sequence VALUES (?, ?)", counters)
         lost = f"part of {', '.join(incomplete)} is lost" if incomplete else "none was found unreadable"
         return f"{saved:,} records were saved; {lost}."
