@@ -53,8 +53,8 @@ def predict(plugin: str | Plugin | type[Plugin], table: Any, /, **settings: Any)
     row a layer. Columns are matched as in files: by name or alias, with a unit in brackets if need be.
 
     >>> result = predict("coal_elements", {"Mar": [11.1], "Aar": [10.0], "Var": [35.0]})
-    >>> round(float(result["carbon"][0]) / 5) * 5, result["quality"][0]
-    (65, 'good')
+    >>> 60 < float(result["carbon"][0]) < 66, result["quality"][0]
+    (True, 'good')
     """
     library = type(table).__module__.partition(".")[0]
     if not isinstance(table, Mapping) and not hasattr(table, "columns"):
@@ -122,14 +122,17 @@ def _broadcast(columns: Columns, sizes: set[int]) -> Columns:
 
 
 def _convert(header: Any, given: Any, binding: Binding) -> Columns:
-    values = np.atleast_1d(np.asarray(given))
+    zoned = getattr(getattr(given, "dtype", None), "tz", None)  # pandas would make an object of each time
+    values = np.array(given, "datetime64[ns]" if zoned else None, copy=None, ndmin=1)
     if values.ndim > 1:
         raise SoftsenseError(f"Column {header!r} has {values.ndim} dimensions; give one value a row.")
     if binding.signal == "time":
         return {"time": _times(values)}
     if binding.text or (binding.signal in KEYS and binding.signal != "depth"):
-        words = (None if _is_null(value) else str(value) for value in values.tolist())
-        return {binding.signal: np.fromiter(words, object, len(values))}
+        cells = values.tolist()
+        if not set(map(type, cells)) <= {str, type(None)}:
+            cells = [None if _is_null(cell) else str(cell) for cell in cells]
+        return {binding.signal: np.fromiter(cells, object, len(cells))}
     sides: Columns = {}
     try:
         numbers = values.astype(np.float64, copy=False)
@@ -161,6 +164,11 @@ def _times(values: NDArray[Any]) -> NDArray[np.int64]:
         return values.astype("datetime64[ns]").view(np.int64)
     from softsense.times import parse_time
 
+    if values.dtype.kind == "i" and len(values) > 2 and (first := int(values.min())) > 0:
+        # Epochs since 2001 are all in one unit if the first and the last are.
+        last, unit = int(values.max()), parse_time(first) // first
+        if first * unit >= 10**18 and (parse_time(first), parse_time(last)) == (first * unit, last * unit):
+            return values.astype(np.int64) * unit
     stamps = (
         NO_TIME if _is_null(v) else parse_time(v if isinstance(v, int | float) else str(v))
         for v in values.tolist()

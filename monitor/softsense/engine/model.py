@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,8 @@ from softsense.signals.coal_report import harmonise
 _COAL = frozenset(signal.name for signal in coal.SIGNALS)
 _LARGEST = float(np.finfo(np.float64).max)
 _UNSURE = ":extrapolated"
+_any = np.count_nonzero
+"""For a few rows it takes a third of the time of `any`, and every column is asked."""
 
 
 class Verdicts:
@@ -42,7 +45,7 @@ class Verdicts:
         self.refused: Mask | None = None
 
     def refuse(self, rows: Mask, reason: str | Texts) -> None:
-        if not rows.any():
+        if not _any(rows):
             return
         fresh = rows if self.refused is None else rows & ~self.refused
         self.quality[fresh] = texts(1, reason) if isinstance(reason, str) else reason[fresh]
@@ -121,7 +124,7 @@ class Model:
         if feed.signal.text:
             return values
         impossible = (values < max(feed.valid[0], -_LARGEST)) | (values > min(feed.valid[1], _LARGEST))
-        if impossible.any():
+        if _any(impossible):
             if feed.required:
                 verdicts.refuse(impossible, f"impossible {feed.signal.name}")
             values = np.where(impossible, np.nan, values)
@@ -134,7 +137,7 @@ class Model:
         name, signal = feed.declared.name, feed.signal.name
         measured = inputs[name] if name in inputs else blank(size, feed.signal.text)
         wanted = ~present(measured)
-        if not wanted.any():
+        if not _any(wanted):
             return
         source = self.upstream[name]
         if source not in estimates:
@@ -161,11 +164,9 @@ class Model:
     def _require(
         self, group: list[Feed], inputs: Columns, columns: Columns, joined: Columns, verdicts: Verdicts
     ) -> None:
-        lacking = np.ones(len(verdicts.quality), dtype=bool)
-        for feed in group:
-            if feed.declared.name in inputs:
-                lacking &= ~present(inputs[feed.declared.name])
-        if not lacking.any():
+        given = [present(inputs[feed.declared.name]) for feed in group if feed.declared.name in inputs]
+        lacking = ~reduce(np.logical_or, given) if given else np.ones(len(verdicts.quality), dtype=bool)
+        if not _any(lacking):
             return
         for feed in group:
             faults = joined.get(":sample_fault" if feed.signal.kind == "sample" else f"{feed.column}:fault")
@@ -203,6 +204,8 @@ class Model:
 
     def once_a_run(self, joined: Columns, size: int) -> Columns:
         """`evaluate`, once for each run of rows that hold the same analysis."""
+        if size == 1:
+            return self.evaluate(joined, size)[0]
         starts = np.zeros(size, dtype=bool)
         starts[:1] = True
         for name, column in joined.items():
@@ -268,7 +271,7 @@ class Model:
                 if name not in raw:
                     continue
                 column = _column(raw[name], size, output.text)
-                if not output.text and np.isinf(column).any():
+                if not output.text and _any(np.isinf(column)):
                     column = np.where(np.isinf(column), np.nan, column)
                 if refused is not None and not output.partial:
                     column = np.where(refused, blank(1, output.text), column)

@@ -23,6 +23,9 @@ from softsense.engine.feed import Feed
 from softsense.engine.wiring import Wiring
 from softsense.errors import SoftsenseError
 
+_LATER_ROWS_KEPT = 20_000
+"""Enough to resume after some late rows, while a table that runs newest first is not kept whole."""
+
 
 class TableJoin:
     def __init__(self, wiring: Wiring) -> None:
@@ -47,20 +50,22 @@ class TableJoin:
             n for n in columns if self._delay and n.partition(":")[0] in self._wiring.of_kind("sample")
         ]
         read = {name: columns[name] for name in ("time", *delayed, *(feed.signal.name for feed in feeds))}
-        parts = list(groups(columns["asset"])) if "asset" in columns else [(None, np.arange(size))]
+        assets = columns.get("asset")
+        if assets is None or assets.tolist().count(assets[0]) == size:
+            return columns | self._one_asset(None if assets is None else assets[0], read, feeds, delayed)
+        parts = list(groups(assets))
         joined = concatenate(
             [self._one_asset(asset, take(read, rows), feeds, delayed) for asset, rows in parts]
         )
-        if len(parts) > 1:
-            joined = take(joined, np.argsort(np.concatenate([rows for _, rows in parts])))
-        return columns | joined
+        return columns | take(joined, np.argsort(np.concatenate([rows for _, rows in parts])))
 
     def _one_asset(self, asset: str | None, new: Columns, feeds: list[Feed], delayed: list[str]) -> Columns:
         size = size_of(new)
         known = concatenate([self._earlier[asset], new]) if asset in self._earlier else new
-        order = np.argsort(known["time"], kind="stable")
-        known = take(known, order)
-        own = np.argsort(order)[-size:]
+        own = np.arange(size_of(known) - size, size_of(known))
+        if np.count_nonzero(known["time"][1:] < known["time"][:-1]):
+            order = np.argsort(known["time"], kind="stable")
+            known, own = take(known, order), np.argsort(order)[own]
         times = known["time"]
         untimed = new["time"] == NO_TIME
         now = np.where(untimed, NO_TIME // 2, new["time"])
@@ -80,17 +85,21 @@ class TableJoin:
             joined[":sample_age"] = np.where(none, np.nan, (now - times[held]) / SECOND)
             joined[":sample_fault"] = _marks(stale, "stale")
         start = int(np.searchsorted(times, max(int(now[-1]) - self._reach, NO_TIME))) - FROZEN_READINGS
-        self._earlier[asset] = take(known, np.arange(max(start, 0), len(times)))
+        end = min(int(own.max()) + _LATER_ROWS_KEPT, len(times))
+        self._earlier[asset] = take(known, np.arange(max(start, 0), end))
         return joined
 
 
 def _read(feed: Feed, times: Ints, values: Floats, now: Ints, own: Ints) -> tuple[Floats, Texts | None]:
+    may_freeze = feed.frozen_after and len(values) >= FROZEN_READINGS
+    if not (may_freeze or feed.delay or feed.average):
+        return values[own], None
     end = now - feed.delay
     held = np.searchsorted(times, end, side="right") - 1 if feed.delay else own
     none = (held < 0) | ((times[held] == NO_TIME) & bool(feed.delay))
     stale = ~none & (end - times[held] > feed.hold) & bool(feed.delay)
     frozen = np.zeros(len(now), dtype=bool)
-    if feed.frozen_after:
+    if may_freeze:
         changes = np.r_[True, values[1:] != values[:-1]]
         since = np.maximum.accumulate(np.where(changes, np.arange(len(values)), 0))[held]
         frozen = (held - since + 1 >= FROZEN_READINGS) & (times[held] - times[since] >= feed.frozen_after)

@@ -115,6 +115,11 @@ class Trainable(Plugin):
         """
         return rows
 
+    def probes(self, rows: Rows, examples: Rows) -> Rows | None:
+        """For classes: examples of a harder kind from the same rows. They are never fitted, and set
+        `Fit.probe_sharpness`. Each is held out with the example whose number is in its column `example`."""
+        return None
+
     def implied_labels(self, estimates: Columns, labels: Columns) -> Columns:
         """In service: labels that follow from the measured ones, such as a gross heat from the net."""
         return {}
@@ -129,14 +134,13 @@ class Trainable(Plugin):
         features = self.features(rows)
         if self.classifies:
             return _classes(fits[0], matrix(features, fits[0].features))
-        bands, extrapolated = _bands(fits, features, rows.size)
+        targets, bands, extrapolated = _bands(fits, features, rows.size)
         columns = {
-            target + end: self.decode(rows, target, values)
-            for target, band in bands.items()
-            for end, values in zip(("", "_low", "_high"), band, strict=True)
+            target + end: self.decode(rows, target, bands[part, place])
+            for place, target in enumerate(targets)
+            for part, end in enumerate(("", "_low", "_high"))
         }
-        unanswered = np.logical_and.reduce([np.isnan(band[0]) for band in bands.values()])
-        return Estimates(columns, extrapolated, unanswered)
+        return Estimates(columns, extrapolated, np.isnan(bands[0]).all(axis=0))
 
     @property
     def model_path(self) -> Path | None:
@@ -213,30 +217,45 @@ def _names(module: str, attribute: str, kind: type) -> bool:
 
 def _bands(
     fits: Sequence[Fit], features: Mapping[str, NDArray[Any]], size: int
-) -> tuple[dict[str, Floats], Mask]:
-    """Each target's estimate, low end and high end as fitted, and which rows are extrapolated."""
-    bands = {target: np.full((3, size), np.nan) for fit in fits for target in fit.targets}
-    waiting = {target: np.ones(size, dtype=bool) for target in bands}
+) -> tuple[list[str], Floats, Mask]:
+    """The targets; their estimates, low ends and high ends as fitted; and which rows are extrapolated."""
+    targets = list(dict.fromkeys(target for fit in fits for target in fit.targets))
+    bands = np.full((3, len(targets), size), np.nan)
+    waiting = np.ones((len(targets), size), dtype=bool)
     extrapolated = np.zeros(size, dtype=bool)
+    unknown: set[str] = set()
+    """Features that no row has, which rule out a variant at no cost."""
     for fit in fits:
-        wanted = np.logical_or.reduce([waiting[target] for target in fit.targets])
-        if not wanted.any() or fit.spread is None:
+        if fit.spread is None or not unknown.isdisjoint(fit.features):
             continue
+        unknown |= {name for name in fit.features if _all_blank(features[name])}
+        if not unknown.isdisjoint(fit.features):
+            continue
+        places = [targets.index(target) for target in fit.targets]
         x = matrix(features, fit.features)
-        wanted &= complete(x)
-        if not wanted.any():
+        wanted = waiting[places].any(axis=0) & complete(x)
+        if not (count := np.count_nonzero(wanted)):
             continue
-        chosen = slice(None) if wanted.all() else np.flatnonzero(wanted)
+        chosen = slice(None) if count == size else np.flatnonzero(wanted)
         x = x[chosen]
         distance = fit.envelope.distance(x)
         extrapolated[chosen] |= distance > 1
-        centre = fit.estimator.predict(x).reshape(len(x), -1).T
+        centre = np.ascontiguousarray(fit.estimator.predict(x).reshape(len(x), -1).T)
         reach = fit.spread.half_width(x).T * widening(distance)
-        found = np.stack([centre, centre - reach, centre + reach], axis=1)
-        for target, band in zip(fit.targets, found, strict=True):
-            bands[target][:, chosen] = np.where(waiting[target][chosen], band, bands[target][:, chosen])
-            waiting[target][chosen] = False
-    return bands, extrapolated
+        found = np.array([centre, centre - reach, centre + reach])
+        if count == size and list(fit.targets) == targets and waiting.all():
+            return targets, found, extrapolated
+        for column, place in enumerate(places):
+            band = bands[:, place]
+            band[:, chosen] = np.where(waiting[place, chosen], found[:, column], band[:, chosen])
+            waiting[place, chosen] = False
+        if not waiting.any():
+            break
+    return targets, bands, extrapolated
+
+
+def _all_blank(feature: NDArray[Any]) -> bool:
+    return not feature.size or (feature.flat[0] != feature.flat[0] and bool(np.isnan(feature).all()))
 
 
 def _classes(fit: Fit, x: Floats) -> Estimates:
@@ -245,8 +264,9 @@ def _classes(fit: Fit, x: Floats) -> Estimates:
     probabilities = np.full((len(x), len(names)), np.nan)
     classes, extrapolated = blank(len(x), text=True), np.zeros(len(x), dtype=bool)
     if known.any():
-        probabilities[known] = sharpen(fit.estimator.predict_proba(x[known]), fit.sharpness)
+        x = x if known.all() else x[known]
+        probabilities[known] = sharpen(fit.estimator.predict_proba(x), fit.sharpness)
         classes[known] = names[probabilities[known].argmax(axis=1)]
-        extrapolated[known] = fit.envelope.distance(x[known]) > 1
+        extrapolated[known] = fit.envelope.distance(x[:, : len(fit.envelope.mean)]) > 1
     columns = {fit.targets[0]: classes, "confidence": probabilities.max(axis=1)}
     return Estimates(columns, extrapolated, ~known, probabilities)
