@@ -1,6 +1,7 @@
 """Decides, label by label, what one asset's one output learns, and how wide its interval is."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import exp, inf, isnan
 from statistics import fmean, median
 from typing import Any, NamedTuple, Self
@@ -59,8 +60,9 @@ class Judge:
     """Adaptive conformal inference: rises with each miss and falls with each hit."""
     count: int = 0
 
-    def __post_init__(self) -> None:
-        self.line = self.correction.line()
+    @cached_property
+    def line(self) -> Line:
+        return self.correction.line()
 
     @property
     def adapted(self) -> bool:

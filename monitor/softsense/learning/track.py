@@ -1,6 +1,7 @@
 """One asset's recent labels for one output, kept so that any of them can be corrected."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 from math import isnan, nan
 from typing import Any
 
@@ -31,8 +32,8 @@ class Track:
     """The judge's state is always that of `start` after considering the entries in order."""
 
     def __init__(self, features: int, corrects: bool) -> None:
-        self.judge = Judge(corrects, Correction.empty(features))
-        self.start = self.judge.snapshot()
+        self.start = _untaught(features, corrects)
+        self.judge = Judge.restored(self.start)
         self.status: dict[int, str] = {}
         """By label key, in the order of `entries`."""
         self.entries: Floats = np.empty((0, _FEATURES + features))
@@ -153,7 +154,7 @@ class Track:
     def snapshot(self) -> dict[str, Any]:
         return {
             "judge": self.judge.snapshot(),
-            "start": self.start,
+            "start": self.start if self.start["count"] or self.start["held"] else None,
             "keys": list(self.status),
             "status": np.array(list(self.status.values()), dtype=object),
             "entries": self.entries,
@@ -161,13 +162,16 @@ class Track:
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.judge, self.start, self.entries = (
-            Judge.restored(state["judge"]),
-            state["start"],
-            state["entries"],
-        )
+        self.judge, self.entries = Judge.restored(state["judge"]), state["entries"]
+        self.start = state["start"] or self.start
         self.strain, self.drifting = state["watch"]
         self.status = dict(zip(state["keys"], state["status"], strict=True))
+
+
+@cache
+def _untaught(features: int, corrects: bool) -> dict[str, Any]:
+    """Where a track starts until its first labels are settled. All of them share it."""
+    return Judge(corrects, Correction.empty(features)).snapshot()
 
 
 def _first_status(entry: Floats, frozen: bool) -> str:

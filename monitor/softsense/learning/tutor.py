@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from math import isfinite, isnan, nan
+from itertools import groupby
+from math import isclose, isfinite, isnan, nan
 from typing import Any
 
 import numpy as np
 
-from softsense.columns import EXTRAPOLATED, GOOD, Columns, Floats, blank, present
+from softsense.columns import EXTRAPOLATED, GOOD, Columns, Floats, blank, concatenate, present
 from softsense.contract import Output, Plugin, Rows
 from softsense.learning.answers import COUNT, UNTRAINED, Answers, terms_of, valid_range
 from softsense.learning.asset import AssetLearning, Lesson
@@ -94,14 +95,20 @@ class Tutor:
 
     def still_agrees(self, learning: AssetLearning) -> bool:
         """Whether the plugin still makes the estimates that the latest labels corrected."""
-        for key in [] if self.own else list(learning.lessons)[-5:]:
-            base = _one(
-                estimates_of(self.plugin, Rows(Lesson.unpacked(learning.lessons[key]).inputs, 1, self._text))
-            )
+        keys = [] if self.own else list(learning.lessons)[-5:]
+        inputs = {key: Lesson.unpacked(learning.lessons[key]).inputs for key in keys}
+        # Rows with the same columns share a call, which is most of a restart's time with many assets.
+        for _, run in groupby(keys, lambda key: inputs[key].keys()):
+            alike = list(run)
+            rows = Rows(concatenate([inputs[key] for key in alike]), len(alike), self._text)
+            base = estimates_of(self.plugin, rows)
             for name, track in learning.tracks.items():
-                entry = track.entry(key)
-                if entry is not None and not np.isclose(_number(base, name), entry[BASE], rtol=1e-7):
-                    return False
+                for key, estimate in zip(
+                    alike, np.resize(base.get(name, nan), len(alike)).tolist(), strict=True
+                ):
+                    entry = track.entry(key)
+                    if entry is not None and not isclose(estimate, entry[BASE], rel_tol=1e-7, abs_tol=1e-8):
+                        return False
         return True
 
     def _estimates(
