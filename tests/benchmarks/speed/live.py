@@ -44,7 +44,7 @@ def latency(seconds, py_spy):
     messages, changes = _stream(int(seconds * RATE))
     arrivals = []
     with (
-        fresh_rig(broker_defaults=True) as rig,
+        fresh_rig() as rig,
         rig.agent(SAMPLE_CONFIGURATION + _RULE) as agent,
         Subscriber(rig.broker, "softsense/alarms/+/low_carbon") as subscriber,
         Publisher(rig.broker.port) as publisher,
@@ -71,7 +71,7 @@ def latency(seconds, py_spy):
 
 def idle(seconds, folder, py_spy):
     """Its share of a core and resident megabytes, once every plugin has answered, with the page open."""
-    with fresh_rig(broker_defaults=True) as rig, rig.agent(configuration(CASES, folder)) as agent:
+    with fresh_rig() as rig, rig.agent(configuration(CASES, folder)) as agent:
         for plugin, case in CASES.items():
             table = case.table(200)
             publish(rig.broker, as_messages(table, f"field/{plugin}/rows"))

@@ -27,8 +27,11 @@ from support.servers import InfluxDB, Mosquitto, get
 
 CLIENT_ID = "softsense"
 """Every contender takes up the same queued session."""
-_BROKER = ("allow_anonymous true", "max_inflight_messages 10000")
-"""Node-RED cannot ask for a receive maximum, and would be given Mosquitto's default of 20."""
+_BROKER = (
+    "allow_anonymous true",
+    "max_inflight_messages 10000",  # Node-RED cannot ask for a receive maximum, and would be given 20.
+    "set_tcp_nodelay true",  # Or the publisher waits 40 ms for each block's acknowledgements.
+)
 _PATIENCE = 60
 
 
@@ -123,10 +126,10 @@ def lasting_session():
 
 
 @contextmanager
-def fresh_rig(broker_defaults=False):
+def fresh_rig():
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="softsense-benchmark-")))
-        broker = stack.enter_context(Mosquitto(folder / "mosquitto", *(() if broker_defaults else _BROKER)))
+        broker = stack.enter_context(Mosquitto(folder / "mosquitto", *_BROKER))
         rig = Rig(folder, broker, stack.enter_context(InfluxDB(folder / "influxdb")))
         rig.empty_database()
         yield rig
