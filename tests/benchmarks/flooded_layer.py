@@ -17,20 +17,23 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import softsense
 from softsense.columns import take
 from softsense.learning.dataset import prepare
-from softsense.learning.model import Fit, Model
-from softsense.learning.uncertainty import Envelope
+from softsense.learning.model import matrix
 from softsense_plugins.flooded_layer import FloodedLayer
 from softsense_plugins.flooded_layer.advice import doubt, worth_labelling
-from softsense_plugins.flooded_layer.features import DOWN
+from softsense_plugins.flooded_layer.features import BEFORE, DOWN
 from support.data import DATA
+from support.layers import held_out_cuts, trained
 
 CURVES = ["gamma_ray", "sonic", "resistivity", "shallow_resistivity", "bulk_density"]
 DRAWS = 4
+SEEDS = range(201, 207)
+"""Deals of the wells that played no part in choosing the default."""
 
 
 def layers_of(log):
     examples = prepare(FloodedLayer(curves=CURVES), log).examples
-    return examples.plugin, take(examples.rows, np.isfinite(examples.rows[DOWN]).all(axis=1))
+    layers = examples.rows.columns | {"x": matrix(examples.rows, (DOWN, BEFORE[DOWN]))}
+    return examples.plugin, take(layers, np.isfinite(layers[DOWN]).all(axis=1))
 
 
 def only(labels, chosen):
@@ -42,19 +45,15 @@ def accuracy(learner, named, cut):
 
     def score(name, x, y, test):
         model = learner.create().fit(x, y)
-        scores.setdefault(name, []).extend(model.predict(test[DOWN]) == test["layer_class"])
+        scores.setdefault(name, []).extend(model.predict(test["x"]) == test["layer_class"])
         return model
 
     for fitted, held in GroupKFold(5).split(named[DOWN], groups=named["asset"]):
-        x, y, test = named[DOWN][fitted], named["layer_class"][fitted], take(named, held)
+        x, y, test = named["x"][fitted], named["layer_class"][fitted], take(named, held)
         unseen = np.isin(cut["asset"], list(set(test["asset"])))
-        model = score("cut layers, trained on named ones", x, y, take(cut, unseen))
-        scores.setdefault("  their mean confidence", []).extend(
-            model.predict_proba(cut[DOWN][unseen]).max(axis=1)
-        )
         score(
             "cut layers, trained on cut ones",
-            cut[DOWN][~unseen],
+            cut["x"][~unseen],
             cut["layer_class"][~unseen],
             take(cut, unseen),
         )
@@ -62,29 +61,38 @@ def accuracy(learner, named, cut):
             order = random.permutation(len(y))
             model = score("80 random labels", x, only(y, order[:80]), test)
             score("  and 20 more at random", x, only(y, order[:100]), test)
-            advised = worth_labelling(x, doubt(model.predict_proba(x)), only(y, order[:80]))
+            advised = worth_labelling(named[DOWN][fitted], doubt(model.predict_proba(x)), only(y, order[:80]))
             score("  and the 20 advised", x, only(y, [*order[:80], *advised]), test)
     for name, values in scores.items():
         print(f"{name:36}{100 * np.mean(values):5.1f} %")
 
 
 def against_boosting(learner, named):
-    """On the folds of `softsense train`, then on wells dealt at random: one deal alone is noisy."""
-    x, y, wells = named[DOWN], named["layer_class"], named["asset"]
-    deals = [GroupKFold(5), *(GroupKFold(5, shuffle=True, random_state=seed) for seed in range(1, 6))]
+    """One deal of the wells into folds is noisy, so this takes several."""
+    y, wells = named["layer_class"], named["asset"]
+    deals = [list(GroupKFold(5, shuffle=True, random_state=seed).split(y, y, wells)) for seed in SEEDS]
     boosting = HistGradientBoostingClassifier(early_stopping=False, random_state=0)
-    for name, model in (("tree_ensemble", learner.create()), ("gradient boosting", boosting)):
-        scores = [
-            100 * np.mean(cross_val_predict(model, x, y, cv=list(deal.split(x, y, wells))) == y)
-            for deal in deals
-        ]
+    for name, model, x in (
+        ("tree_ensemble", learner.create(), named["x"]),
+        ("gradient boosting", boosting, named[DOWN]),
+        ("  given the layer above too", boosting, named["x"]),
+    ):
+        scores = [100 * np.mean(cross_val_predict(model, x, y, cv=deal) == y) for deal in deals]
         print(f"{name:36}{np.mean(scores):5.1f} % over the deals {np.round(scores, 1).tolist()}")
 
 
-def speed(plugin, learner, named, log):
-    estimator = learner.create().fit(named[DOWN], named["layer_class"])
-    fit = Fit("", (DOWN,), ("layer_class",), "", estimator, Envelope.around(named[DOWN]))
-    plugin = plugin.with_model(Model((fit,)))
+def cut_confidence(log):
+    """The confidence is calibrated without the wells that it is scored on."""
+    folds = GroupKFold(5).split(log["asset"], groups=log["asset"])
+    parts = [held_out_cuts(trained(take(log, fitted), CURVES), take(log, held)) for fitted, held in folds]
+    right, confidence = 100 * np.hstack(parts).mean(axis=1)
+    print(
+        f"{'cut layers, trained on named ones':36}{right:5.1f} % at a mean confidence of {confidence:.1f} %"
+    )
+
+
+def speed(log):
+    plugin = trained(log, CURVES)
     rows = 1_000_000
     long = {name: np.resize(log[name], rows) for name in ("layer", *CURVES)} | {
         "depth": 0.09 * np.arange(rows)
@@ -100,7 +108,8 @@ def main():
     log = {name: table[name].to_numpy() for name in table.columns}
     plugin, named = layers_of(log)
     learner = plugin.learners()[plugin.default_learner]
-    speed(plugin, learner, named, log)
+    speed(log)
+    cut_confidence(log)
     against_boosting(learner, named)
     accuracy(learner, named, layers_of({name: log[name] for name in log if name != "layer"})[1])
 

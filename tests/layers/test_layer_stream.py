@@ -1,5 +1,8 @@
 """Layers from synthetic logs, however the rows arrive."""
 
+from copy import copy
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,6 +12,7 @@ import softsense
 from softsense.columns import concatenate, size_of, take
 from softsense.contract import Rows
 from softsense.errors import SoftsenseError
+from softsense.learning.model import Model
 from softsense.packing import pack, unpack
 from softsense_plugins.flooded_layer import FloodedLayer
 from softsense_plugins.flooded_layer.cutting import Cutter
@@ -70,6 +74,18 @@ def test_chunks_and_restarts_change_nothing(model, seed, sizes, upward):
     log = take(damaged(seed), BACKWARD if upward else slice(None))
     plugin = FloodedLayer(model=model)
     np.testing.assert_equal(in_chunks(plugin, log, sizes), in_chunks(plugin, log, [size_of(log)]))
+
+
+def test_the_layer_before_is_remembered_across_chunks_and_restarts(model):
+    plugin, log = FloodedLayer(model=model), damaged(4)
+    fit = plugin.trained.fits[0]
+    chained = copy(fit.estimator)
+    chained.succession_ = 1.001 - np.eye(len(LEVELS))[::-1]
+    swayed = plugin.with_model(Model((replace(fit, estimator=chained, sharpness=0.2),)))
+    whole = in_chunks(swayed, log, [size_of(log)])
+    np.testing.assert_equal(in_chunks(swayed, log, [7]), whole)
+    unswayed = in_chunks(plugin.with_model(Model((replace(fit, sharpness=0.2),))), log, [7])
+    assert (whole["confidence"] != unswayed["confidence"])[1:].mean() > 0.5
 
 
 @settings(max_examples=40)

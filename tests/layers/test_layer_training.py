@@ -5,14 +5,18 @@ import polars as pl
 import pytest
 
 from softsense import predict
-from softsense.columns import take
+from softsense.columns import concatenate, take
+from softsense.learning.baselines import BOOSTING, baseline_learners
 from softsense.learning.dataset import prepare
+from softsense.learning.model import Model
+from softsense.learning.model_file import write_model
 from softsense_plugins.flooded_layer import FloodedLayer
 from softsense_plugins.flooded_layer.advice import worth_labelling
-from softsense_plugins.flooded_layer.features import DOWN, PROCESS, UP
+from softsense_plugins.flooded_layer.features import BEFORE, DOWN, PROCESS, UP
 from support.beds import CURVES, LEVELS, bedded_log, without
 from support.command import softsense
 from support.data import data_file
+from support.layers import held_out_cuts, trained, validated
 
 NORTH_SEA = ["gamma_ray", "sonic", "resistivity", "shallow_resistivity", "bulk_density"]
 
@@ -21,17 +25,40 @@ def examples(log, **settings):
     return prepare(FloodedLayer(curves=CURVES, **settings), log).examples
 
 
-def test_the_default_beats_the_papers_networks_on_unseen_wells():
+@pytest.fixture(scope="module")
+def north_sea():
     table = pl.read_csv(data_file("wells/north_sea_layers.csv"), schema_overrides={"layer": pl.String})
-    log = {name: table[name].to_numpy() for name in table.columns}
-    found = prepare(FloodedLayer(curves=NORTH_SEA), log).examples
-    layers = take(found.rows, np.isfinite(found.rows[DOWN]).all(axis=1))
-    unseen, y = np.isin(layers["asset"], np.unique(layers["asset"])[::3]), layers["layer_class"]
-    accuracy = {}
-    for name, learner in found.plugin.learners().items():
-        x = layers[(learner.features or (DOWN,))[0]]
-        accuracy[name] = learner.create().fit(x[~unseen], y[~unseen]).score(x[unseen], y[unseen])
-    assert accuracy["tree_ensemble"] >= max(0.69, accuracy["cpn"], accuracy["sopnn"])
+    return {name: table[name].to_numpy() for name in table.columns}
+
+
+def test_the_default_beats_boosting_and_the_papers_networks_on_unseen_wells(north_sea):
+    def accuracy(learner):
+        return validated(north_sea, NORTH_SEA, learner)[1].comparisons[0].score()["accuracy"]
+
+    learners = FloodedLayer(curves=NORTH_SEA).learners()
+    rivals = (baseline_learners(classes=True)[BOOSTING], learners["cpn"], learners["sopnn"])
+    assert accuracy(None) >= max(0.69, *map(accuracy, rivals))
+
+
+def test_a_model_of_named_layers_is_as_sure_of_cut_ones_as_it_is_right(north_sea, tmp_path):
+    unseen = np.isin(north_sea["asset"], np.unique(north_sea["asset"])[::2])
+    plugin = trained(take(north_sea, ~unseen), NORTH_SEA)
+    record = {"plugin": "flooded_layer", "settings": plugin.recorded_settings()}
+    write_model(Model(plugin.trained.fits, record), tmp_path / "m")
+    right, confidence = held_out_cuts(FloodedLayer(model=tmp_path / "m"), take(north_sea, unseen))
+    assert confidence.mean() == pytest.approx(right.mean(), abs=0.05)
+
+
+def test_cut_layers_take_the_label_of_their_bed_and_are_held_out_with_it():
+    log = concatenate([bedded_log(10, 1, "A"), bedded_log(10, 2, "B")])
+    log = take(log, np.argsort(log["depth"], kind="stable"))
+    log["layer_class"][(np.arange(len(log["depth"])) % 3 > 0) | (log["layer"] == "B4")] = None
+    found = examples(log)
+    beds = take(found.rows, found.probes["example"])
+    assert found.probes.size == 18
+    for name in ("asset", "top", "bottom", "layer_class"):
+        assert found.probes[name].tolist() == beds[name].tolist()
+    assert examples(without(log, "layer")).probes is None
 
 
 def test_eighty_labels_serve_for_other_wells_and_bring_advice(tmp_path):
@@ -75,9 +102,18 @@ def test_sopnn_reports_groups_that_hold_two_classes(tmp_path, write_csv):
 def test_a_file_logged_upward_gives_the_same_examples():
     log = bedded_log(20)
     down, up = examples(log).rows, examples(take(log, slice(None, None, -1))).rows
-    for block in (DOWN, UP):
+    for block in (DOWN, UP, *BEFORE.values()):
         np.testing.assert_allclose(down[block], up[block][::-1], atol=1e-9)
     assert not np.allclose(down[DOWN], down[UP])
+
+
+def test_the_layer_before_counts_only_where_it_touches():
+    log = bedded_log(6)
+    log["depth"][np.isin(log["layer"], ["B4", "B5"])] += 3
+    found = examples(log).rows
+    above = found[BEFORE[DOWN]]
+    assert above[:, -1].tolist() == [0, 1, 1, 1, 0, 1]
+    np.testing.assert_array_equal(above[[1, 2, 3, 5], :-1], found[DOWN][[0, 1, 2, 4]])
 
 
 def test_without_names_training_cuts_layers_and_one_label_serves_a_layer():

@@ -189,6 +189,19 @@ def test_the_ensemble_learns_what_a_linear_model_cannot(classes):
     assert ensemble.score(X[600:], y[600:]) > max(0.85, linear.score(X[600:], y[600:]) + 0.1)
 
 
+def test_a_chain_learns_that_classes_alternate_and_answers_each_row_alone():
+    y = np.arange(1200) % 2
+    own = y[:, None] + np.random.default_rng(0).normal(0, 0.7, (1200, 1))
+    X = np.column_stack([own, np.roll(own, 1), np.ones(1200)])
+    chain, plain = (
+        TreeEnsemble(30, chained=True).fit(X[:400], y[:400]),
+        TreeEnsemble(30).fit(own[:400], y[:400]),
+    )
+    assert chain.score(X[400:], y[400:]) > plain.score(own[400:], y[400:]) + 0.04
+    np.testing.assert_allclose(chain.predict_proba(X)[::-7], chain.predict_proba(X[::-7]))
+    np.testing.assert_allclose(chain.predict_proba(X * [1, 0, 0]), plain.predict_proba(own))
+
+
 @pytest.mark.parametrize("learner", [CPN(), CPN(levels=NAMES), SOPNN(), SOPNN(6), TreeEnsemble(20)], ids=repr)
 def test_learners_are_seeded_cloned_and_stored(learner):
     X, y = shapes(noise=0.8)

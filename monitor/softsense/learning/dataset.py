@@ -86,7 +86,8 @@ def prepare(plugin: Trainable, columns: Columns, measure: bool = True) -> Datase
             plugin = type(plugin).model_validate(
                 plugin.model_dump(exclude_unset=True, by_alias=True) | settings
             )
-        return Dataset(Examples(plugin, plugin.examples(rows)), rows, passed_over)
+        examples = plugin.examples(rows)
+        return Dataset(Examples(plugin, examples, plugin.probes(rows, examples)), rows, passed_over)
 
 
 def choose_folds(

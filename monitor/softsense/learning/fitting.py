@@ -30,6 +30,7 @@ class Validation:
     """One a target."""
     spread: Spread | None = None
     sharpness: float = 1.0
+    probe_sharpness: float | None = None
 
 
 class Trial:
@@ -39,23 +40,26 @@ class Trial:
         self.task, self.name, self.learner, self.folds = task, name, learner, folds
         self.latest: Any = None
         """The estimator that was fitted last."""
-        self.features = learner.features or task.variant.features
+        self.own = learner.features or task.variant.features
+        self.features = (*self.own, *(learner.context[name] for name in self.own if name in learner.context))
         self.x = matrix(task.examples.features, self.features)
         self.complete = complete(self.x)
         self.labelled = task.labelled & self.complete
         self.usable = self.complete if learner.unlabelled else self.labelled
 
     def final_fit(self, validation: Validation) -> Fit:
-        variant = self.task.variant
+        variant, examples = self.task.variant, self.task.examples
+        own = matrix(examples.features, self.own)
         return Fit(
             variant.name,
             self.features,
             variant.targets,
             self.name,
             self._fit(self.usable),
-            Envelope.around(self.x[self.complete if self.task.examples.plugin.classifies else self.usable]),
+            Envelope.around(own[self.complete if examples.plugin.classifies else self.usable]),
             validation.spread,
             validation.sharpness,
+            validation.probe_sharpness,
         )
 
     def validate(self, advance: Callable[[], None]) -> Validation:
@@ -134,6 +138,7 @@ class Trial:
         y = self.task.y
         names = list(dict.fromkeys(y[self.labelled]))
         probabilities, asked = np.zeros((len(y), len(names))), np.zeros(len(y), dtype=bool)
+        probed: list[tuple[Floats, Mask]] = []
         for fitted, held in splits:
             seen = set(y[fitted & present(y)])
             if len(seen) == 1:
@@ -144,6 +149,7 @@ class Trial:
                 for name, share in zip(estimator.classes_, shares.T, strict=True):
                     if name in names:
                         probabilities[held, names.index(name)] = share
+                probed += self._probe(estimator, held)
             asked |= held
             advance()
         predicted, confidence = blank(len(y), text=True), blank(len(y))
@@ -160,7 +166,25 @@ class Trial:
             confidence=confidence,
             bound=np.zeros(len(y)),
         )
-        return Validation([comparison], sharpness=power)
+        if not probed:
+            return Validation([comparison], sharpness=power)
+        # A fold's estimator may lack a class, and the order of the columns does not matter here.
+        width = max(shares.shape[1] for shares, _ in probed)
+        shares = np.vstack([np.pad(each, ((0, 0), (0, width - each.shape[1]))) for each, _ in probed])
+        probe_power = _calibrated_power(shares, np.concatenate([right for _, right in probed]))
+        return Validation([comparison], sharpness=power, probe_sharpness=min(probe_power, power))
+
+    def _probe(self, estimator: Any, held: Mask) -> list[tuple[Floats, Mask]]:
+        """The probabilities for the probes of these examples, and which are right; or nothing."""
+        examples = self.task.examples
+        if examples.probes is None:
+            return []
+        x = matrix(examples.plugin.features(examples.probes), self.features)
+        asked = held[examples.probes["example"]] & complete(x)
+        if not asked.any():
+            return []
+        shares, truth = estimator.predict_proba(x[asked]), examples.probes[self.task.variant.targets[0]]
+        return [(shares, np.asarray(estimator.classes_)[shares.argmax(axis=1)] == truth[asked])]
 
 
 def _calibrated_power(probabilities: Floats, right: Mask) -> float:

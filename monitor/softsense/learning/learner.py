@@ -21,6 +21,9 @@ class Learner:
     """In place of the variant's."""
     unlabelled: bool = False
     """`fit` is also given the examples without a class, whose `y` is None."""
+    context: Mapping[str, str] = field(default_factory=dict)
+    """For classes: the block that comes with a feature, such as the same for a neighbour. It is given after
+    all the features, and never makes a row extrapolated."""
 
     def load(self) -> Any:
         return self.kind if isinstance(self.kind, type) else self.kind.load()

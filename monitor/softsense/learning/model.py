@@ -36,6 +36,8 @@ class Fit:
     """None for classes."""
     sharpness: float = 1.0
     """For classes: the power that made held-out confidence match accuracy."""
+    probe_sharpness: float | None = None
+    """The same on the plugin's `probes`, if it had any."""
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ def write_model(model: Model, path: Path) -> None:
             "envelope": asdict(fit.envelope),
             "spread": fit.spread and asdict(fit.spread),
             "sharpness": fit.sharpness,
+            **({} if fit.probe_sharpness is None else {"probe_sharpness": fit.probe_sharpness}),
             "state": getattr(fit.estimator, "compact_state", fit.estimator.state)(),
         }
         for fit in model.fits
@@ -120,6 +121,7 @@ def read_model(path: Path, learners: Mapping[str, Learner]) -> Model:
                 Envelope(**entry["envelope"]),
                 entry["spread"] and Spread(**entry["spread"]),
                 entry["sharpness"],
+                entry.get("probe_sharpness"),
             )
         )
     record = {key: document[key] for key in document if key not in ("format", "version", "checksum", "fits")}

@@ -22,6 +22,7 @@ FEWEST_EXAMPLES = 10
 class Examples:
     plugin: Trainable
     rows: Rows
+    probes: Rows | None = None
 
     @cached_property
     def features(self) -> Mapping[str, NDArray[Any]]:

@@ -6,12 +6,15 @@ They look only at layers already logged, so that a layer can be classed as soon 
 
 import numpy as np
 
-from softsense.columns import Columns, Floats, Mask, concatenate, size_of, take
+from softsense.columns import Columns, Floats, concatenate, size_of, take
+from softsense.learning.model import complete
 from softsense_plugins.flooded_layer.layers import POINTS
 from softsense_plugins.learners.walsh import walsh_functions
 
 DOWN, UP, PROCESS = ":logged down", ":logged up", ":process"
 """Feature blocks: the description, for each direction of logging, and the curves for cpn and sopnn."""
+BEFORE = {DOWN: ":above", UP: ":below"}
+"""For each description: that of the touching layer logged just before, then 1; or else zeros."""
 
 HISTORY = 40
 _NEAR, _MIDDLE = 3, 15
@@ -37,8 +40,10 @@ def describe(
     # Walsh terms 1 and 2: the upper half against the lower, and the ends against the middle.
     shape = (profile[:, :, None] * _SHAPES).mean(axis=3)
     recent = {"mean": mean, "top": layers["top"], "bottom": layers["bottom"], "step": layers["step"]}
-    recent = concatenate([history, recent]) if history else recent
+    recent = concatenate([{name: history[name] for name in recent}, recent]) if history else recent
     thickness = layers["bottom"] - layers["top"] + _THINNEST
+    # An interpreter parts two beds because they differ in kind; a cut says no such thing.
+    touching = _touching(recent)[-len(mean) :] * layers["named"]
     blocks = [
         mean,
         np.log(profile.std(axis=2) + _FLAT),
@@ -46,16 +51,27 @@ def describe(
         (profile[:, :, 0] + profile[:, :, -1]) / 2 - mean,
         np.log(thickness),
         *(mean[:, one] - ratio * mean[:, other] for one, other, ratio in pairs),
-        *_contrasts(recent, layers["named"]),
+        *_contrasts(recent["mean"], touching[:, None]),
     ]
+    description = np.column_stack(blocks)
     upward = np.concatenate([layers["rising"][:1], np.diff(recent["top"]) < 0])[-len(mean) :]
     features = {
         ":mean": mean,
         ":upward": upward,
-        **dict.fromkeys((DOWN, UP), np.column_stack(blocks)),
+        **dict.fromkeys((DOWN, UP), description),
+        **dict.fromkeys(BEFORE.values(), _before(description, history.get("description"), touching)),
         PROCESS: np.column_stack([profile.reshape(len(mean), -1), thickness]),
     }
-    return features, take(recent, np.arange(max(size_of(recent) - HISTORY, 0), size_of(recent)))
+    kept = take(recent, np.arange(max(size_of(recent) - HISTORY, 0), size_of(recent)))
+    return features, kept | {"description": description[-1].copy()}
+
+
+def _before(description: Floats, last: Floats | None, touching: Floats) -> Floats:
+    before = np.empty((len(description), description.shape[1] + 1))
+    before[0, :-1] = np.nan if last is None else last
+    before[1:, :-1], before[:, -1] = description[:-1], 1
+    before[(touching == 0) | ~complete(before)] = 0
+    return before
 
 
 def contrast_count(curves: int) -> int:
@@ -63,9 +79,9 @@ def contrast_count(curves: int) -> int:
     return 1 + 4 * curves
 
 
-def _contrasts(recent: Columns, named: Mask) -> list[Floats]:
+def _contrasts(means: Floats, touching: Floats) -> list[Floats]:
     """The newest layers against windows of those before them, each window including the layer."""
-    means, count = recent["mean"], len(named)
+    count = len(touching)
     padded = np.vstack([np.full((HISTORY, means.shape[1]), np.nan), means])
     own = means[-count:]
     total, squares, seen = np.zeros_like(own), np.zeros_like(own), np.ones_like(own)
@@ -78,8 +94,6 @@ def _contrasts(recent: Columns, named: Mask) -> list[Floats]:
         squares += step * step
         seen += ~unknown
         if back == 1:
-            # An interpreter parts two beds because they differ in kind; a cut says no such thing.
-            touching = (_touching(recent)[-count:] * named)[:, None]
             blocks += [touching, touching * step]
         if back == _NEAR:
             blocks.append(total / seen)

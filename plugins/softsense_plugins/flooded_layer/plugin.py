@@ -1,5 +1,7 @@
 """The plugin: its outputs, its learners, and the classing of layers."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -9,12 +11,12 @@ from softsense.contract import Input, Output, Rows, Spec
 from softsense.errors import SoftsenseError, did_you_mean
 from softsense.learning.learner import Learner
 from softsense.learning.model import Fit, Model
-from softsense.learning.trainable import Variant
+from softsense.learning.trainable import Estimates, Variant
 from softsense_plugins.flooded_layer.advice import doubt, failed_groups, worth_labelling
-from softsense_plugins.flooded_layer.features import DOWN, PROCESS, UP, contrast_count
+from softsense_plugins.flooded_layer.features import BEFORE, DOWN, PROCESS, UP, contrast_count
 from softsense_plugins.flooded_layer.layers import POINTS
 from softsense_plugins.flooded_layer.settings import Settings
-from softsense_plugins.flooded_layer.summary import LayerSummary, labelled_layers
+from softsense_plugins.flooded_layer.summary import LayerSummary, cut_again, labelled_layers
 from softsense_plugins.learners.cpn import CPN
 from softsense_plugins.learners.sopnn import SOPNN
 from softsense_plugins.learners.tree_ensemble import TreeEnsemble
@@ -49,11 +51,11 @@ class FloodedLayer(Settings):
         )
 
     def learners(self) -> dict[str, Learner]:
-        ensemble = {"spare_inputs": contrast_count(len(self.curves))}
+        ensemble = {"spare_inputs": contrast_count(len(self.curves)), "chained": True}
         cpn = {"nodes": self.nodes, "levels": list(self.classes) if self.ordered else None, "points": POINTS}
         sopnn = {"n_classes": self.class_count or len(self.classes) or None, "points": POINTS}
         return {
-            "tree_ensemble": Learner(TreeEnsemble, ensemble, unlabelled=True),
+            "tree_ensemble": Learner(TreeEnsemble, ensemble, unlabelled=True, context=BEFORE),
             "cpn": Learner(CPN, cpn, (PROCESS,)),
             "sopnn": Learner(SOPNN, sopnn, (PROCESS,), unlabelled=True),
         }
@@ -64,14 +66,16 @@ class FloodedLayer(Settings):
 
     def examples(self, rows: Rows) -> Rows:
         self._check_labels(rows["layer_class"])
-        logs = np.zeros(rows.size, dtype=np.int64)
-        for key in {"asset", "pass"} & set(rows):
-            logs = logs * rows.size + factorise(rows[key])[1]
-        tables = [table for _, own in groups(logs) if (table := labelled_layers(self, rows.take(own)))]
+        tables = [table for log in _passes(rows) if (table := labelled_layers(self, log))]
         if not tables:
             raise SoftsenseError(f"No row has a depth and any of {', '.join(self.curves)}. Check the file.")
         found = concatenate(tables)
         return Rows(found, size_of(found), rows.text)
+
+    def probes(self, rows: Rows, examples: Rows) -> Rows | None:
+        """Cut layers mix beds, so they are classed less well than named ones and are calibrated apart."""
+        found = concatenate([table for log in _passes(rows) if (table := cut_again(self, log, examples))])
+        return Rows(found, size_of(found), rows.text) if found else None
 
     def advice(self, examples: Rows) -> list[tuple[str, str | Columns]]:
         network = self.trained.fits[0].estimator
@@ -85,13 +89,20 @@ class FloodedLayer(Settings):
             sections.append(("Layers most worth labelling next", table))
         return sections
 
+    def estimate(self, rows: Rows) -> Estimates:
+        fit = self.trained.fits[0]
+        if fit.probe_sharpness is None or rows["named"].any():
+            return super().estimate(rows)
+        for_cuts = replace(fit, sharpness=fit.probe_sharpness, probe_sharpness=None)
+        return self.with_model(Model((for_cuts,))).estimate(rows)
+
     def classify(self, layers: Columns) -> Columns:
-        """Each layer by the fit for the direction in which it was logged."""
-        fits, upward = self.trained.fits, layers[":upward"]
-        if upward.all() or not upward.any():
-            return self._classify(fits[-1 if upward[0] else 0], layers)
-        parts = [self.classify(take(layers, chosen)) for chosen in (~upward, upward)]
-        return take(concatenate(parts), np.argsort(np.argsort(upward, kind="stable")))
+        """Each layer by the fit for the direction in which it was logged, as sure as its kind allows."""
+        kinds = 2 * layers[":upward"] + layers["named"]
+        if (kinds == kinds[0]).all():
+            return self._classify(self.trained.fits[-1 if layers[":upward"][0] else 0], layers)
+        parts = [self.classify(take(layers, kinds == kind)) for kind in np.unique(kinds)]
+        return take(concatenate(parts), np.argsort(np.argsort(kinds, kind="stable")))
 
     def _classify(self, fit: Fit, layers: Columns) -> Columns:
         size = size_of(layers)
@@ -120,3 +131,10 @@ class FloodedLayer(Settings):
                     f"The label {label!r} is not among `classes`.{did_you_mean(label, self.classes)} "
                     "Correct it in the file, or add it to the setting."
                 )
+
+
+def _passes(rows: Rows) -> Iterator[Rows]:
+    logs = np.zeros(rows.size, dtype=np.int64)
+    for key in {"asset", "pass"} & set(rows):
+        logs = logs * rows.size + factorise(rows[key])[1]
+    return (rows.take(own) for _, own in groups(logs))

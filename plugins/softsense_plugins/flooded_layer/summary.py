@@ -10,7 +10,7 @@ import numpy as np
 from softsense.columns import Columns, Ints, concatenate, present, take, texts
 from softsense.contract import Rows, Summary
 from softsense_plugins.flooded_layer.cutting import TICKS, Cutter
-from softsense_plugins.flooded_layer.features import DOWN, UP, describe
+from softsense_plugins.flooded_layer.features import BEFORE, DOWN, UP, describe
 from softsense_plugins.flooded_layer.layers import LayerStream, select
 from softsense_plugins.flooded_layer.settings import Settings
 
@@ -58,17 +58,44 @@ def labelled_layers(settings: Settings, rows: Rows) -> Columns:
         return {}
     backward = slice(None, None, -1)
     features = describe(layers, {}, settings.curve_pairs())[0]
-    other_way = describe(take(layers, backward), {}, settings.curve_pairs())[0][DOWN][backward]
-    features[DOWN if features[":upward"].mean() > 0.5 else UP] = other_way
+    other_way = describe(take(layers, backward), {}, settings.curve_pairs())[0]
+    opposite = DOWN if features[":upward"].mean() > 0.5 else UP
+    features |= {name: other_way[name][backward] for name in (opposite, BEFORE[opposite])}
     first, last = layers["time"], layers["last_time"]
     labels = np.where(present(rows["layer_class"]), rows["layer_class"], texts(1)).tolist()
     classes = [_commonest(labels[start : end + 1]) for start, end in zip(first, last, strict=True)]
     return {
         **{key: rows[key][first] for key in ("asset", "pass", "time", "row") if key in rows},
-        **{name: layers[name] for name in ("layer", "top", "bottom")},
+        **{name: layers[name] for name in ("layer", "top", "bottom", "named")},
+        "last_row": rows["row"][last],
         **features,
         "layer_class": np.array(classes, dtype=object),
     }
+
+
+def cut_again(settings: Settings, rows: Rows, examples: Rows) -> Columns:
+    """One pass's layers as they would be cut without its names.
+
+    Each stands for the `example` that has most of its rows, and has the class that most of its rows have. It
+    is left out if most have none.
+    """
+    numbers = rows["row"]
+    own = np.flatnonzero(np.isin(examples["row"], numbers))
+    if not examples["named"][own].any():
+        return {}
+    owner = own[(np.searchsorted(examples["row"][own], numbers, side="right") - 1).clip(0)]
+    inside = (examples["row"][owner] <= numbers) & (numbers <= examples["last_row"][owner])
+    labels = np.where(inside, examples["layer_class"][owner], texts(1))
+    columns = {name: column for name, column in rows.items() if name != "layer"} | {"layer_class": labels}
+    cut = labelled_layers(settings.model_copy(update={"cut": True}), Rows(columns, rows.size, rows.text))
+    if not cut:
+        return {}
+    first, end = np.searchsorted(numbers, cut["row"]), np.searchsorted(numbers, cut["last_row"]) + 1
+    counts = np.concatenate([[0], np.cumsum(present(labels))])
+    found = take(cut | {"first": first, "end": end}, 2 * (counts[end] - counts[first]) > end - first)
+    parts = map(slice, found.pop("first"), found.pop("end"))
+    owners = [Counter(owner[part][present(labels[part])].tolist()).most_common(1)[0][0] for part in parts]
+    return found | {"example": np.array(owners, dtype=np.int64)}
 
 
 def _commonest(labels: list[str | None]) -> str | None:
