@@ -7,6 +7,9 @@ from msgspec import Struct
 
 from softsense.columns import Columns, size_of
 
+INPUT = "input:"
+"""Begins the name of a result's column that holds an input. It is kept for the page, and sent nowhere."""
+
 Value: TypeAlias = float | str | None
 
 

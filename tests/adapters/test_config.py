@@ -42,6 +42,10 @@ def setup_of(tmp_path, text, encoding="utf-8"):
             "NO_SUCH_VARIABLE is not set",
         ),
         (HEAD + COAL_MODEL.replace("[[source]]", "[source]"), "double brackets"),
+        (
+            HEAD + COAL_MODEL + '[[alarm]]\nname = "a"\nsignal = "flue_tmp"\nabove = 1',
+            "line 9: .*'flue_temp'",
+        ),
         (COAL_MODEL, r"\[mqtt\] is required"),
         ('data_dir = "C:\\Users"\n' + HEAD, "line 1.*single quotes"),
     ],

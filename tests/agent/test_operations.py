@@ -193,6 +193,21 @@ def test_replay_joins_files_by_time_through_a_running_agent(tmp_path, broker, in
     assert not influxdb.count("echo_revised")
 
 
+def test_replay_reads_a_file_as_the_sources_would(tmp_path, influxdb):
+    (tmp_path / "export.csv").write_text(
+        "time,TE_1,flue_o2,ash\n2027-01-04 09:00,212,4,10\n2027-01-04 10:00,212,,10\n"
+    )
+    body = (
+        SOURCE + 'timezone = "Europe/Warsaw"\nmap.flue_temp = "TE_1:degF"\n' + ECHO.replace("Echo", "Boiler")
+    )
+    said = softsense(
+        "replay", Agent(tmp_path, NOWHERE, influxdb, body).config, tmp_path / "export.csv"
+    ).stderr
+    first = influxdb.query("SELECT * FROM echo")[0]
+    assert (first["time"], first["t"]) == (1_799_049_600 * 10**9, pytest.approx(100))
+    assert "echo: 1 good, 1 missing flue_o2." in said
+
+
 def test_check_names_each_connection_that_fails(tmp_path, broker, influxdb):
     assert "moisture [%]" in softsense("check", Agent(tmp_path, broker, influxdb).config).stdout
     broken = Agent(tmp_path, f"mqtt://127.0.0.1:{free_port()}", influxdb, database="nowhere")

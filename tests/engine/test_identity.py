@@ -1,5 +1,7 @@
 """Repeats, corrections, parts and time stamps."""
 
+from softsense.discovery import create_plugin
+from support.agent import WELL_SETTINGS
 from support.engine import T0, Bench, S, reading
 from support.plugins import Coal, Echo, Log
 
@@ -15,7 +17,7 @@ def test_identical_messages_without_identity_are_two_readings():
 
 
 def test_two_samples_of_one_time_are_a_nanosecond_apart_and_keep_their_stamps():
-    rows = [reading(0, sample="A", x=1), reading(0, sample="B", x=2), reading(99, sample="B", x=3)]
+    rows = [reading(0, sample="A", x=1), reading(0, sample="B", x=2), reading(sample="B", x=3)]
     bench = Bench(m=Echo()).feed(*rows)
     assert bench.column("m", "sample", "time") == [("A", T0), ("B", T0 + 1)]
     assert bench.column("m_revised", "sample", "time", "y") == [("B", T0 + 1, 3)]
@@ -108,3 +110,25 @@ def test_a_log_of_one_time_never_reuses_a_stamp_that_it_has_forgotten():
             *(reading(0, depth=d, resistivity=1, porosity=0.1) for d in range(start, start + 100)), elapsed=2
         )
     assert bench.column("m", "time") == list(range(T0, T0 + 3000))
+
+
+def test_a_blank_that_is_filled_in_gives_the_first_value_once():
+    bench = Bench(m=Echo()).feed(*(reading(0, x=x) for x in (None, 1, None, 2)))
+    assert bench.column("m", "y", "time") == [(None, T0), (1, T0 + 1)]
+    assert bench.column("m_revised", "y", "time") == [(None, T0 + 1), (2, T0 + 1)]
+
+
+def test_zones_are_cut_again_when_their_depths_are_corrected():
+    def log(wet):
+        return [reading(0, depth=n / 2, porosity=0.2, resistivity=0.3 if n in wet else 30) for n in range(60)]
+
+    def zones(bench):
+        latest = {p["time"]: p for p in bench.points["m_zones"] + bench.points["m_zones_revised"]}
+        return sorted(
+            (p["top"], p["bottom"], p["zone"]) for p in latest.values() if p["quality"] != "superseded"
+        )
+
+    corrected, right = (Bench(m=create_plugin("water_cut", WELL_SETTINGS)) for _ in range(2))
+    corrected.feed(*log(range(10, 30))).settle().restart().feed(*log(range(40, 60))).settle()
+    assert zones(corrected) == zones(right.feed(*log(range(40, 60))).settle())
+    assert len(zones(right)) == 2 and len(corrected.by_identity()) > len(right.by_identity())

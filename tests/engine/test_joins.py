@@ -11,7 +11,7 @@ import softsense
 from softsense import Input
 from softsense.engine.crew import Assignment
 from support.engine import T0, Bench, S, reading
-from support.plugins import Boiler, Counter, Echo, Negative, Twice, Windows
+from support.plugins import Boiler, Coal, Counter, Echo, Negative, Twice, Windows
 
 
 def tags(at, temp=140, **more):
@@ -205,3 +205,38 @@ def test_a_plugin_whose_state_cannot_be_stored_is_set_aside():
     bench = Bench(m=Unstorable()).feed(reading(0, x=1, total=1))
     assert bench.engine.changes() == []
     assert "cannot be stored" in bench.feed(reading(1, x=1)).column("m", "quality")[1]
+
+
+def test_an_estimate_from_the_last_sample_feeds_a_model_of_tags():
+    class Fast(Twice):
+        inputs = (Input("y"), Input("flue_temp"))
+
+    bench = Bench(fast=Fast(), first=Echo()).feed(reading(0, x=3), reading(9, flue_temp=140))
+    assert bench.column("fast", "z", "predicted") == [(6, 1)]
+
+
+def test_a_sheets_row_of_oxides_does_not_end_the_coal():
+    class Oxide(Negative):
+        inputs = (Input("x", signal="sio2"),)
+
+    bench = Bench(m=Boiler(), oxide=Oxide()).feed(
+        reading(0, ash=10, sio2=None), reading(1, ash=None, sio2=50)
+    )
+    assert bench.feed(tags(2)).column("m", "a") == [10]
+
+
+def test_a_mended_date_moves_the_sample():
+    bench = Bench(m=Boiler(), coal=Coal()).feed(reading(1000, sample="A", moisture=9, ash=10))
+    bench.feed(reading(-50_000, sample="B", moisture=9, ash=20), tags(1500), tags(2500))
+    bench.feed(
+        reading(2000, sample="B", moisture=9, ash=20), reading(0, sample="B", moisture=9, ash=20)
+    ).settle()
+    assert bench.column("m_revised", "time", "a") == [(T0 + 2500 * S, 20)]
+    assert bench.column("coal_revised", "time") == [T0 + 2000 * S]
+
+
+def test_an_alarm_follows_a_correction_of_the_newest_sample_only():
+    bench = Bench(m=Echo()).feed(reading(-20, x=1), reading(-10, x=1), reading(-20, x=2e9))
+    assert not bench.alarms
+    bench.feed(reading(-10, x=2e9), reading(-10, x=1))
+    assert [alarm.event for alarm in bench.alarms] == ["raised", "cleared"]

@@ -45,12 +45,12 @@ class Bench:
             for values in zip(*(column.tolist() for column in result.columns.values()), strict=True):
                 point = dict(zip(result.columns, values, strict=True))
                 self.points[result.measurement].append(
-                    {k: v for k, v in point.items() if v is not None and v == v}
+                    {k: v for k, v in point.items() if v is not None and v == v and ":" not in k}
                 )
         return self
 
     def settle(self):
-        return self.feed(elapsed=10_000)
+        return self.feed(elapsed=10_000).feed(elapsed=10_000)
 
     def restart(self):
         """Go on in a new engine, from nothing but what the old one would have stored."""

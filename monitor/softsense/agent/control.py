@@ -51,6 +51,8 @@ class Control:
         if self.core is None:
             return ""
         self.core.step(elapsed=_LONG_ENOUGH)
+        while self.core.engine.ledger.desk.waiting:
+            self.core.step(elapsed=_LONG_ENOUGH)
         for averages in averages_for(self.core.setup, self.store):
             averages.update(finished=True)
         if (settings := self.core.setup.config.influxdb) is None:

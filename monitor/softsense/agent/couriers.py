@@ -18,6 +18,7 @@ from softsense.agent.retry import Retry
 from softsense.columns import Columns
 from softsense.engine.alarms import AlarmChange
 from softsense.packing import unpack
+from softsense.records import INPUT
 from softsense.times import format_time
 
 Standing = Callable[[], list[dict[str, Any]]]
@@ -140,6 +141,7 @@ class MqttResults(Courier):
 
 
 def _result_messages(measurement: str, columns: Columns) -> Iterator[tuple[str, bytes]]:
+    columns = {name: column for name, column in columns.items() if not name.startswith(INPUT)}
     for values in zip(*(column.tolist() for column in columns.values()), strict=True):
         row = {
             name: value

@@ -3,6 +3,7 @@
 import re
 import sys
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from softsense.engine.engine import Engine
 from softsense.engine.ledger import Ledger
 from softsense.engine.watching import RawSignals, describe, with_raw_signals
 from softsense.errors import SoftsenseError
-from softsense.signals import Signal
+from softsense.signals import GLOSSARY, Signal
 from softsense.signals.vocabulary import Vocabulary
 
 
@@ -44,7 +45,9 @@ class Setup:
                 raise SoftsenseError(f"{where(path, ('model', place, *key))}: {error}") from None
             assignments.setdefault(model.name, assignment).by_asset.update(assignment.by_asset)
         self._assignments = list(assignments.values())
-        watchers, self._rules = with_raw_signals(Crews(self._assignments), config.alarm)
+        crews = Crews(self._assignments)
+        self._refuse_misspelt_signals(crews)
+        watchers, self._rules = with_raw_signals(crews, config.alarm)
         self._assignments += watchers
         try:
             self.crews = self.engine().crews
@@ -55,6 +58,19 @@ class Setup:
         except SoftsenseError as error:
             raise SoftsenseError(f"{path}: {error}") from None
         self.filters = disjoint([name for source in config.source for name in source.filters])
+
+    def _refuse_misspelt_signals(self, crews: Crews) -> None:
+        """A rule may watch any signal, so a slip in its name would make one that never fires."""
+        known = {*GLOSSARY, *(name for source in self.config.source for name in source.map)}
+        known |= {name for model in crews.models for name in model.wiring.signals}
+        known |= {name for model in describe(crews) for output in model.outputs for name in output.columns}
+        for place, rule in enumerate(self.config.alarm):
+            for name in set(rule.signals) - known:
+                if meant := get_close_matches(name.lower(), known, n=1, cutoff=0.85):
+                    raise SoftsenseError(
+                        f"{where(self.path, ('alarm', place, 'signal'))}: There is no signal {name!r}. "
+                        f"Did you mean {meant[0]!r}? If it is your own, name it in its source's map."
+                    )
 
     def _assign(self, model: ModelSettings) -> Assignment:
         kind = plugin_class(model.plugin)

@@ -1,5 +1,6 @@
 """`softsense replay`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,9 @@ def replay(
     config: ConfigFile,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV, Excel, JSON Lines or LAS.")],
     read: ReadOptions,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="Of times without an offset; by default the sources'.")
+    ] = None,
 ) -> None:
     """Backfill history through the configured models, alarming no one."""
     from rich.console import Console
@@ -24,9 +28,14 @@ def replay(
     from softsense.agent.backfill import Backfill
     from softsense.agent.control import control
     from softsense.agent.setup import Setup
+    from softsense.times import time_zone
 
     setup = Setup(config)
-    backfill = Backfill(setup, list(dict.fromkeys(files)), read)
+    zones = {source.timezone for source in setup.config.source if "timezone" in source.model_fields_set}
+    if timezone is None and len(zones) > 1:
+        raise SoftsenseError(f"The sources are in {' and '.join(sorted(zones))}. Give the files' --timezone.")
+    zone = time_zone(timezone or next(iter(zones), "UTC"))
+    backfill = Backfill(setup, list(dict.fromkeys(files)), replace(read, zone=zone))
     console = Console(stderr=True)
     columns = (
         TextColumn("Replaying"),
@@ -42,7 +51,8 @@ def replay(
         for rows in backfill.run(agent):
             progress.update(task, completed=rows)
         left = agent.finish()
+        remarks = backfill.remarks(agent.store)
     again = f", of which {backfill.skipped:,} had been before" if backfill.skipped else ""
-    tell([*backfill.remarks(), f"{rows:,} rows were replayed{again}."])
+    tell([*remarks, f"{rows:,} rows were replayed{again}."])
     if left:
         raise SoftsenseError(left)

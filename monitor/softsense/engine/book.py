@@ -2,6 +2,7 @@
 
 from array import array
 from bisect import bisect_right
+from itertools import dropwhile
 from typing import Any
 
 from msgspec import Struct
@@ -9,10 +10,10 @@ from msgspec import Struct
 from softsense.columns import SECOND
 from softsense.engine.desk import Desk
 from softsense.engine.feed import FOREVER
-from softsense.engine.jobs import Held
+from softsense.engine.jobs import Held, Job
 from softsense.engine.model import Model
 from softsense.engine.routes import Routes
-from softsense.engine.sheet import Sheet, decode
+from softsense.engine.sheet import Record, Sheet, decode, filled
 from softsense.engine.tags import Tags
 from softsense.records import Reading, Value
 
@@ -75,14 +76,28 @@ class Book:
         sheet = self.samples
         if model not in sheet.held:
             answered = sheet.records | {stamp: row.before for stamp, row in sheet.open.items()}
-            anchors, shapes = model.wiring.sample_anchors, self.desk.shapes
-            stamps = (
-                s
-                for s, data in answered.items()
-                if data and not anchors.isdisjoint(shapes[decode(data).shape])
-            )
+            stamps = (s for s, data in answered.items() if data and self.can_hold(model, decode(data)))
             sheet.held[model] = array("q", sorted(stamps))
         return sheet.held[model]
+
+    def can_hold(self, model: Model, record: Record) -> bool:
+        """Blanks beside other values, as in a sheet's row of oxides, are no coal. Nulls alone end a hold."""
+        signals, anchors = self.desk.shapes[record.shape], model.wiring.sample_anchors
+        given = filled(signals, record.values)
+        return not anchors.isdisjoint(given or signals)
+
+    def log_jobs(self, model: Model, log_pass: str | None, first: int) -> list[Job]:
+        """The answered depths of one pass as they now stand, in order of arrival from the row at `first`."""
+        jobs = []
+        for stamp in dropwhile(first.__ne__, self.logs.records):
+            waiting = self.logs.open.get(stamp)
+            if data := waiting.before if waiting else self.logs.records[stamp]:
+                record = decode(data)
+                shape = self.routes.shape("log", self.desk.shapes[record.shape])
+                if record.log_pass == log_pass and model in shape.stored:
+                    keys = (record.sample, record.depth, log_pass, self.held(model, stamp))
+                    jobs.append(Job(self.asset, stamp, 0, True, 0, shape.signals, record.values, *keys))
+        return jobs
 
     @property
     def is_waiting(self) -> bool:

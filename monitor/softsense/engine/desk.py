@@ -26,6 +26,7 @@ class Lesson:
     job: Job
     predicted_at: int | None
     now: int
+    key: int
 
 
 @dataclass
@@ -67,8 +68,8 @@ class Desk:
         self.finished.append(self.step)
         self.step = Step()
 
-    def teach(self, model: Model, job: Job, predicted_at: int | None) -> None:
-        self.step.lesson = Lesson(model, job, predicted_at, self.count)
+    def teach(self, model: Model, job: Job, predicted_at: int | None, key: int) -> None:
+        self.step.lesson = Lesson(model, job, predicted_at, self.count, key)
         self.finish_step()
         self.count += 1
 

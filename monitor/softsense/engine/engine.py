@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from softsense.columns import KEYS, Columns, concatenate, take
+from softsense.contract import Rows
 from softsense.engine.alarms import AlarmBoard, AlarmChange
 from softsense.engine.crew import Crews
 from softsense.engine.desk import Lesson
@@ -16,7 +17,7 @@ from softsense.engine.model import Model
 from softsense.engine.summaries import Summaries, split_revisions, summary_rows
 from softsense.learning.site import Label
 from softsense.packing import pack
-from softsense.records import Reading, Result
+from softsense.records import INPUT, Reading, Result
 
 HEALTH = "model_health"
 _FIRST_PORTION = 16
@@ -54,7 +55,12 @@ class Engine:
             if step.lesson:
                 self._learn(step.lesson, outcome)
         if elapsed:
-            self._publish(self.summaries.flush(clock + elapsed), outcome)
+            self._publish(self.summaries.flush(clock + elapsed, self._recall), outcome)
+        while self.ledger.namesakes:
+            one, other = self.ledger.namesakes.pop()
+            outcome.notes.append(
+                ("namesakes", f"{one!r} and {other!r} are two assets, so their data are not joined.")
+            )
         return outcome
 
     def _portions(self, model: Model, jobs: list[Job]) -> Iterator[list[Job]]:
@@ -76,30 +82,45 @@ class Engine:
         revisions = field_of(jobs, "revision", np.int64)
         if model.spec.outputs:
             columns = {key: joined[key] for key in KEYS if key in joined} | answers
-            context = rows.columns | {"received": field_of(jobs, "received", np.int64)}
-            results = split_revisions(Result(model.name, columns, model.name, context), revisions)
-            backfill = field_of(jobs, "historical", bool)[revisions == 0]
-            if backfill.any():
-                first = results.pop(0)
-                results += [
-                    Result(model.name, take(first.columns, backfill)),
-                    Result(
-                        model.name, take(first.columns, ~backfill), model.name, take(first.context, ~backfill)
-                    ),
-                ]
-            self._publish(results, outcome, stored=not model.watches_only)
-        if model.spec.summary_outputs and not revisions.all():
-            fresh = summary_rows(rows, answers).take(revisions == 0)
-            self._publish(self.summaries.add(model, fresh, clock, jobs[-1].historical), outcome)
+            # A corrected sample may be the coal that is burning now; the alarms know which is the newest.
+            live = ~field_of(jobs, "historical", bool) & ((revisions == 0) | (model.wiring.kind == "sample"))
+            if live.any():
+                seen = slice(None) if live.all() else live
+                context = take(rows.columns | {"received": field_of(jobs, "received", np.int64)}, seen)
+                outcome.alarms += self.alarms.observe(
+                    Result(model.name, take(columns, seen), model.name, context)
+                )
+            if not model.watches_only:
+                shown = (
+                    []
+                    if model.wiring.kind == "tag"
+                    else [f.declared.name for f in model.feeds if not f.signal.text]
+                )
+                columns |= {
+                    f"{INPUT}{name}": rows[name] for name in shown if name in rows and name not in columns
+                }
+                outcome.results += split_revisions(Result(model.name, columns), revisions)
+        if model.spec.summary_outputs:
+            again = field_of(jobs, "again", bool)
+            self._publish(
+                self.summaries.add(model, summary_rows(rows, answers), again, clock, jobs[-1].historical),
+                outcome,
+            )
         if model.failures != failures:
             outcome.notes.append((f"{model.name} failed", f"{model.name}: {model.last_failure}"))
 
-    def _publish(self, results: list[Result], outcome: Outcome, stored: bool = True) -> None:
+    def _publish(self, results: list[Result], outcome: Outcome) -> None:
+        outcome.results += results
         for result in results:
-            if result.model and result.size:
-                outcome.alarms += self.alarms.observe(result)
-            if stored and result.size:
-                outcome.results.append(result)
+            outcome.alarms += self.alarms.observe(result)
+
+    def _recall(self, model: Model, asset: str, log_pass: str | None, first: int) -> Iterator[Rows] | None:
+        book = self.ledger.books.get(asset)
+        if book is None or first not in book.logs.records:
+            return None
+        portions = self._portions(model, book.log_jobs(model, log_pass, first))
+        evaluated = (model.evaluate(columns_of(jobs, model.wiring), len(jobs)) for jobs in portions)
+        return (summary_rows(rows, answers) for answers, rows in evaluated)
 
     def _learn(self, lesson: Lesson, outcome: Outcome) -> None:
         model, job = lesson.model, lesson.job
@@ -114,7 +135,7 @@ class Engine:
             return
         label = Label(
             job.asset,
-            job.time,
+            lesson.key,
             job.time,
             lesson.predicted_at,
             lesson.now,

@@ -26,6 +26,8 @@ class Job(Struct, gc=False):
     depth: float | None = None
     log_pass: str | None = None
     held: "Held | None" = None
+    again: bool = False
+    """Whether the model has had this sample or depth before, with or without an answer."""
 
 
 class Held(Struct, gc=False):

@@ -119,4 +119,4 @@ def _teach(book: Book, stamp: int) -> None:
                 record.sample,
             )
             job.held = book.held(model, stamp)
-            book.desk.teach(model, job, tags.counts[at - 1] if at else None)
+            book.desk.teach(model, job, tags.counts[at - 1] if at else None, stamp)

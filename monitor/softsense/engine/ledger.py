@@ -29,6 +29,9 @@ class Ledger:
         self._last_untimed = 0
         self.desk = Desk(crews.models, settle)
         self.books: dict[str, Book] = {}
+        self.namesakes: list[tuple[str, str]] = []
+        """Assets whose names differ only in case, for the caller to report."""
+        self._spellings: dict[str, str] = {}
 
     def admit(
         self, readings: Sequence[Reading], elapsed: float, refused: list[tuple[Reading, str]]
@@ -83,6 +86,8 @@ class Ledger:
         book = Book(asset, self._routes[id(crew)], self.desk)
         if crew or stored:
             self.books[asset] = book
+            if (other := self._spellings.setdefault(asset.casefold(), asset)) != asset:
+                self.namesakes.append((other, asset))
         return book
 
     def _shrink(self) -> None:

@@ -30,6 +30,8 @@ class Record(Struct, array_like=True, omit_defaults=True, gc=False):
     """That count when it was last answered, if that was later."""
     stamps: dict[str, int] | None = None
     """By model, where a first value that came late is stored."""
+    first_stamp: int | None = None
+    """Of a sample whose time was mended. Its labels stay under this, so that none is learnt twice."""
 
 
 class OpenRow(Struct, array_like=True, gc=False):
@@ -45,6 +47,10 @@ class OpenRow(Struct, array_like=True, gc=False):
 
 encode = msgspec.msgpack.Encoder().encode
 decode = msgspec.msgpack.Decoder(Record).decode
+
+
+def filled(signals: tuple[str, ...], values: tuple[Value, ...]) -> frozenset[str]:
+    return frozenset(name for name, value in zip(signals, values, strict=True) if value is not None)
 
 
 class Sheet:

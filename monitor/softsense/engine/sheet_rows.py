@@ -1,16 +1,16 @@
 """Samples and log depths: new rows, their parts, repeats and corrections."""
 
-from bisect import bisect_right
 from collections.abc import Iterable
 
-from softsense.engine import late_work
+from softsense.columns import SECOND
 from softsense.engine.book import Book, name_of
 from softsense.engine.jobs import Job
-from softsense.engine.model import Model
 from softsense.engine.routes import Shape
 from softsense.engine.sheet import NAME_BYTES, ROW_BYTES, OpenRow, Record, Sheet, decode, encode
+from softsense.engine.sheet_work import answer, move
 from softsense.records import Reading, Value
 
+_SAME_TIME = 300 * SECOND
 LOG_PATIENCE = (1, 5, 600)
 """Multiples of the settling time: longer when a required curve is lacking or the tool is known to send its
 curves apart, and longest for both. Its sensors pass one depth minutes apart."""
@@ -28,6 +28,10 @@ def add(book: Book, shape: Shape, values: tuple[Value, ...], reading: Reading, t
     if stamp is not None:
         if name:
             sheet.names[name] = stamp
+            # A gateway that stamps each scan of the same sample with the present is not mending its time.
+            mended = abs(time - stamp) > _SAME_TIME < abs(time - reading.received)
+            if mended and not is_log and reading.depth is None and shape.finished and stamp not in sheet.open:
+                stamp = move(book, name, stamp, time, reading)
         _merge(book, sheet, stamp, shape, values, reading)
         return
 
@@ -51,9 +55,9 @@ def add(book: Book, shape: Shape, values: tuple[Value, ...], reading: Reading, t
     if is_log and sheet.open:
         close(book, sheet, list(sheet.open))
     if shape.joined or shape.labelled:
-        _answer(book, sheet, stamp, shape, record, None, reading.received, reading.historical)
+        answer(book, sheet, stamp, shape, record, None, reading.received, reading.historical)
         return
-    # What `_answer` would do for a plain new row, without its cost.
+    # What `answer` would do for a plain new row, without its cost.
     for model in shape.stored:
         held = book.held(model, stamp) if model.wiring.joins else None
         desk.step.jobs[model].append(
@@ -143,75 +147,5 @@ def close(book: Book, sheet: Sheet, stamps: Iterable[int], timed_out: bool = Fal
         earlier = decode(row.before) if row.before else None
         if earlier is None:
             record.count = book.desk.count
-        _answer(book, sheet, stamp, shape, record, earlier, row.received, row.historical)
+        answer(book, sheet, stamp, shape, record, earlier, row.received, row.historical)
         sheet.records[stamp] = encode(record)
-
-
-def _answer(
-    book: Book,
-    sheet: Sheet,
-    stamp: int,
-    shape: Shape,
-    record: Record,
-    earlier: Record | None,
-    received: int,
-    historical: bool,
-) -> None:
-    """Queue what a new or changed row calls for: results, recomputed periods and lessons."""
-    desk = book.desk
-    old = book.routes.shape(shape.kind, desk.shapes[earlier.shape] if earlier else ())
-    changed = shape.names
-    if earlier:
-        known = set(zip(old.signals, earlier.values, strict=True))
-        changed = frozenset(name for name, _ in set(zip(shape.signals, record.values, strict=True)) - known)
-
-    answered_at = max(earlier.count, earlier.last_count) if earlier else 0
-    if earlier:
-        record.last_count = desk.count
-
-    def is_new_to(model: Model) -> bool:
-        return answered_at < desk.since[model.name]
-
-    def affects(model: Model) -> bool:
-        return is_new_to(model) or not changed.isdisjoint(model.wiring.signals)
-
-    def job(model: Model, time: int, revision: int) -> Job:
-        keys = (record.sample, record.depth, record.log_pass, book.held(model, stamp))
-        return Job(book.asset, time, received, historical, revision, shape.signals, record.values, *keys)
-
-    for model in filter(affects, shape.stored):
-        revision = 0
-        if earlier and not is_new_to(model) and model in old.stored:
-            if model in old.unfinished and model in shape.finished:
-                # Its first value is no correction, yet must not overwrite the point that said what was missing.
-                sheet.records[late := sheet.free_stamp(stamp)] = b""
-                record.stamps = (record.stamps or {}) | {model.name: late}
-            else:
-                revision = record.revision = earlier.revision + 1
-        desk.step.jobs[model].append(job(model, (record.stamps or {}).get(model.name, stamp), revision))
-
-    for model in shape.joined:
-        if not changed.isdisjoint(model.wiring.signals):
-            stamps, delay = book.holdable(model), model.wiring.sample_delay
-            at = bisect_right(stamps, stamp)
-            end = min([stamp + model.wiring.sample_hold + 1, *stamps[at : at + 1]])
-            if not at or stamps[at - 1] != stamp:
-                stamps.insert(at, stamp)
-            late_work.outdate(book, model, stamp + delay, end + delay, received)
-
-    for_tags = None
-    for model in shape.labelled:
-        if affects(model) or not changed.isdisjoint(model.wiring.labels):
-            revision = 0
-            corrected = not changed.isdisjoint(old.names) or (affects(model) and model in old.meant)
-            if earlier and corrected and model in old.labelled and not is_new_to(model):
-                revision = record.revision = earlier.revision + 1
-            if model.wiring.kind == "tag":
-                for_tags = revision
-            elif model in shape.meant:
-                predicted_at = record.count if model in old.meant and not is_new_to(model) else desk.count
-                desk.teach(model, job(model, stamp, revision), predicted_at)
-            else:
-                desk.teach(model, job(model, stamp, revision), None)
-    if for_tags is not None:
-        late_work.offer_label(book, stamp, received, historical, for_tags)

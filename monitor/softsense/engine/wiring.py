@@ -42,7 +42,8 @@ class Wiring:
         samples = [feed for feed in feeds if feed.signal.kind == "sample"]
         self.joins_sample = self.kind != "sample" and bool(self.of_kind("sample"))
         self.joins = bool(self.tags) or self.joins_sample
-        strict = frozenset(name for feed in samples if feed.required for name in feed.sources)
+        unaided = [feed for feed in samples if feed.required and feed.declared.name not in upstream]
+        strict = frozenset(name for feed in unaided for name in feed.sources)
         self.sample_anchors = strict or self.of_kind("sample") & needed or self.of_kind("sample")
         """An analysis with any of these replaces the one that the model holds."""
         self.sample_delay: int = max((f.delay for f in samples), default=0) or max(

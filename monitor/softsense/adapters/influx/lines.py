@@ -9,6 +9,7 @@ import numpy as np
 import orjson
 
 from softsense.columns import Columns, factorise, groups, size_of
+from softsense.records import INPUT
 
 _MORE_TAGS = {"alarms": ("alarm",), "model_health": ("model", "output")}
 _LONGEST_TEXT = 4000
@@ -36,7 +37,9 @@ def lines(measurement: str, columns: Columns) -> bytes:
     size = size_of(columns)
     tag_keys = {"asset", "revision", *_MORE_TAGS.get(measurement.removesuffix("_revised"), ())}
     keys = sorted(tag_keys & columns.keys())
-    keys += [name for name in columns if name not in tag_keys and name != "time"]
+    keys += [
+        name for name in columns if name not in tag_keys and name != "time" and not name.startswith(INPUT)
+    ]
     cells: list[np.ndarray] = []
     filled = np.empty((size, len(keys)), dtype=bool)
     for place, name in enumerate(keys):
