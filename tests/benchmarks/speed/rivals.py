@@ -15,7 +15,8 @@ from softsense_plugins.coal_elements import CoalElements
 _HERE = Path(__file__).parent
 _NODE_RED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "softsense" / "node-red"
 _PACKAGES = {"node-red": "node-red@4", "node-red-contrib-influxdb": "node-red-contrib-influxdb"}
-_BATCH = 2000
+_BATCH = 1000
+"""Points to a write. From 200 to 5,000, Node-RED did no better with another."""
 
 
 def shipped_fit():

@@ -172,4 +172,4 @@ class Scenarios:
         self._judge_worst("One row through `softsense.predict`, ms", one_row, "under", 1)
 
     def mqtt(self):
-        self._growth("MQTT to InfluxDB", interfaces.mqtt, "s", 1)
+        self._growth("MQTT to InfluxDB (one run)", interfaces.mqtt, "s", 1)
