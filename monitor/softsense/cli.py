@@ -2,6 +2,7 @@
 
 import sys
 from importlib.metadata import EntryPoint, entry_points
+from io import TextIOWrapper
 
 import typer
 
@@ -30,6 +31,8 @@ def build(wanted: str | None = None) -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # Standard error already escapes what the locale lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="softsense")
     except SoftsenseError as error:

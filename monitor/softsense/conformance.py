@@ -11,6 +11,7 @@ from softsense.contract import Plugin, Rows
 from softsense.discovery import create_plugin, instantiate
 from softsense.engine.summaries import summary_rows
 from softsense.engine.table import TableRun
+from softsense.errors import ContractError
 from softsense.learning.own_learning import learns_itself
 from softsense.packing import pack, unpack
 
@@ -28,10 +29,17 @@ def check_plugin(
 
     >>> check_plugin("heating_value")
     """
-    if isinstance(plugin, str):
-        plugin = create_plugin(plugin, settings)
-    elif not isinstance(plugin, Plugin):
-        plugin = instantiate(plugin, settings)
+    try:
+        if isinstance(plugin, str):
+            plugin = create_plugin(plugin, settings)
+        elif not isinstance(plugin, Plugin):
+            plugin = instantiate(plugin, settings)
+        _check(plugin, rows)
+    except ContractError as error:
+        raise AssertionError(str(error)) from error
+
+
+def _check(plugin: Plugin, rows: Mapping[str, Any] | None) -> None:
     run = TableRun(plugin)
     _check_declarations(run)
     table = _table(run, rows)
@@ -116,14 +124,15 @@ def _check_predict(run: TableRun, rows: Rows) -> None:
     stray = {name for name in first if ":" not in name} - declared - {"quality"}
     _require(not stray, f"it returns {', '.join(sorted(stray))} without declaring it")
     for output in run.spec.outputs:
-        if output.name in first:
-            _require(set(output.columns) <= first.keys(), f"{output.name} needs its _low and _high")
-            if output.interval:
-                value, low, high = (np.asarray(first[name], dtype=float) for name in output.columns)
-                _require(
-                    not ((low > value + 1e-9) | (value > high + 1e-9)).any(),
-                    f"{output.name} must lie in its interval",
-                )
+        if output.name in first and output.interval:
+            value, low, high = (np.asarray(first[name], dtype=float) for name in output.columns)
+            outside = (low > value + 1e-9) | (value > high + 1e-9)
+            _require(not outside.any(), f"{output.name} must lie in its interval")
+        if output.name in first and output.classes:
+            others = set(np.ravel(first[output.name]).tolist()) - {None, *output.classes}
+            _require(
+                not others, f"{output.name} is {min(map(str, others), default='')}, not among its classes"
+            )
     _require(declared & first.keys(), "it returns none of its outputs")
     _same(first, run.model.site.predict(rows), "the same rows must give the same answer")
     _require(before == (pack(plugin.snapshot()), plugin.model_dump_json()), "predict must change no state")

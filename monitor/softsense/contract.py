@@ -1,20 +1,48 @@
 """What a plugin declares, what it is given and what it returns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PydanticUserError
 
-from softsense.columns import Columns, Floats, Mask, blank
-from softsense.durations import Duration
+from softsense.columns import KEYS, Columns, Floats, Mask, blank
+from softsense.durations import Duration, seconds
+from softsense.errors import ContractError, did_you_mean
 from softsense.signals import Kind
+
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
 
 Z90 = 1.6448536269514722
 """A 90 % interval reaches this many standard deviations to each side."""
+
+
+def _as_tuple(owner: object, field: str, kind: type) -> None:
+    """Take a lone item, as from a forgotten comma, for a tuple of one, and a bare name for its `kind`."""
+    given = getattr(owner, field)
+    lone = isinstance(given, str | BaseModel | Mapping) or not isinstance(given, Iterable)
+    items = [given] if lone else list(given)
+    for place, item in enumerate(items):
+        if isinstance(item, str) and kind in (Input, Output):
+            items[place] = kind(item)
+        elif not isinstance(item, kind):
+            wanted = "a name in quotes" if kind is str else f"{kind.__name__}(...)"
+            raise ContractError(f"`{field}` holds {type(item).__name__}. Write each entry as {wanted}.")
+    object.__setattr__(owner, field, tuple(items))
+
+
+def _check_unit_and_range(entry: "Input | Output") -> None:
+    valid: Any = entry.valid
+    if not isinstance(entry.unit, str | None):
+        raise ContractError(f"The unit of {entry.name!r} must be text. A range is valid=(low, high).")
+    if valid is not None and not (np.shape(valid) == (2,) and None not in valid and valid[0] <= valid[1]):
+        raise ContractError(f"The range of {entry.name!r} is {valid!r}. Write valid=(low, high).")
 
 
 @dataclass(frozen=True)
@@ -45,6 +73,16 @@ class Input:
     frozen_after: float | None = None
     """A tag that repeats one value for this many seconds, and `FROZEN_READINGS` times, has failed."""
 
+    def __post_init__(self) -> None:
+        _check_unit_and_range(self)
+        _as_tuple(self, "aliases", str)
+        for field in ("hold", "delay", "average", "frozen_after"):
+            if isinstance(written := getattr(self, field), str):
+                try:
+                    object.__setattr__(self, field, float(str(seconds(written))))
+                except ValueError as error:
+                    raise ContractError(f"The {field} of {self.name!r}: {error}.") from None
+
 
 FROZEN_READINGS = 20
 
@@ -65,6 +103,14 @@ class Output:
     numbers'. One that is also an input never is."""
     partial: bool = False
     """Kept on a row to which the plugin gives a reason instead of an answer."""
+    classes: tuple[str, ...] = ()
+    """The words that it can be, in their natural order, which fixes their codes. Implies `text`."""
+
+    def __post_init__(self) -> None:
+        _check_unit_and_range(self)
+        _as_tuple(self, "classes", str)
+        if self.classes:
+            object.__setattr__(self, "text", True)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -109,22 +155,44 @@ class Spec:
     """The summary's measurement is `<model>_<summary_name>`, or `<model>` for a layer plugin."""
     summary_outputs: tuple[Output, ...] = ()
 
+    def __post_init__(self) -> None:
+        kinds = {"inputs": Input, "outputs": Output, "alarms": Alarm, "uses": str, "summary_outputs": Output}
+        for field, kind in kinds.items():
+            _as_tuple(self, field, kind)
+
 
 class Rows(Mapping[str, NDArray[Any]]):
     """The columns given to a plugin. They are shared, so never write to them.
 
     `name in rows` says whether the column was supplied at all. Reading an optional input that was not
-    gives blanks. `asset`, `time` and `depth` are there when they are known.
+    gives blanks. `asset`, `time` and `depth` are there when they are known. With `declared`, the names
+    of the plugin's inputs, reading any other name is an error.
     """
 
-    def __init__(self, columns: Columns, size: int, text: frozenset[str] = frozenset()) -> None:
+    def __init__(
+        self,
+        columns: Columns,
+        size: int,
+        text: frozenset[str] = frozenset(),
+        declared: frozenset[str] | None = None,
+    ) -> None:
         self.columns = columns
         self.size = size
         self.text = text
+        self.declared = declared
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         column = self.columns.get(name)
-        return blank(self.size, name in self.text) if column is None else column
+        if column is None:
+            self._check_declared(name.partition(":")[0], name)
+            return blank(self.size, name in self.text)
+        return column
+
+    def _check_declared(self, *spellings: str) -> None:
+        name = spellings[0]
+        if self.declared is not None and self.declared.isdisjoint(spellings) and name not in KEYS:
+            hint = did_you_mean(name, self.declared) or " Add it to `inputs`."
+            raise ContractError(f"The plugin reads {name!r}, which is not among its inputs.{hint}")
 
     def __contains__(self, name: object) -> bool:
         return name in self.columns
@@ -137,10 +205,11 @@ class Rows(Mapping[str, NDArray[Any]]):
 
     def take(self, rows: Any) -> "Rows":
         columns = {name: column[rows] for name, column in self.columns.items()}
-        return Rows(columns, len(np.empty(self.size, dtype=bool)[rows]), self.text)
+        return Rows(columns, len(np.empty(self.size, dtype=bool)[rows]), self.text, self.declared)
 
     def predicted(self, name: str) -> Mask:
         """Where an input is another model's estimate and not a measurement."""
+        self._check_declared(name)
         return self.columns.get(f"{name}:predicted", np.zeros(self.size, dtype=bool))
 
     def sigma(self, name: str) -> Floats:
@@ -168,6 +237,10 @@ class Summary:
         """The intervals that would close if the log ended here, or `{}`. Changes no state."""
         raise NotImplementedError
 
+    def remarks(self) -> list[str]:
+        """What the user should know about the intervals of a log that ended here."""
+        return []
+
     def snapshot(self) -> dict[str, Any]:
         """Plain data and arrays, of bounded size."""
         raise NotImplementedError
@@ -176,7 +249,24 @@ class Summary:
         raise NotImplementedError
 
 
-class Plugin(BaseModel):
+class _PluginType(ModelMetaclass):
+    """Puts pydantic's complaint about an attribute without a type in a plugin author's terms."""
+
+    def __new__(mcs, name: str, *parts: Any, **options: Any) -> type:
+        try:
+            return super().__new__(mcs, name, *parts, **options)
+        except PydanticUserError as error:
+            if error.code != "model-field-missing-annotation":
+                raise
+            word = error.message.partition("`")[2].partition(" ")[0]
+            hint = did_you_mean(word, ("inputs", "outputs", "alarms", "uses"))
+            raise ContractError(
+                f"{name} has `{word} = ...`, which is neither a declaration nor a setting."
+                + (hint or f" A setting needs a type, as in `{word}: float = 1.0`.")
+            ) from None
+
+
+class Plugin(BaseModel, metaclass=_PluginType):
     """A soft sensor. Its fields are its settings."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
@@ -184,10 +274,11 @@ class Plugin(BaseModel):
     inputs: ClassVar[tuple[Input, ...]] = ()
     outputs: ClassVar[tuple[Output, ...]] = ()
     alarms: ClassVar[tuple[Alarm, ...]] = ()
+    uses: ClassVar[tuple[str, ...]] = ()
 
     def spec(self) -> Spec:
         """Override this when the declarations depend on the settings."""
-        return Spec(tuple(self.inputs), tuple(self.outputs), tuple(self.alarms))
+        return Spec(self.inputs, self.outputs, self.alarms, self.uses)
 
     def predict(self, rows: Rows) -> Mapping[str, NDArray[Any]]:
         """Return a column for each output, changing no state. Rows must not affect one another.
@@ -195,7 +286,7 @@ class Plugin(BaseModel):
         Every row has its required inputs, within their ranges. An optional `quality` column holds `good`,
         `extrapolated` or the reason why a row has no answer.
         """
-        raise NotImplementedError
+        raise lacks_predict(type(self))
 
     def derive(self, rows: Rows, estimates: Columns) -> Mapping[str, NDArray[Any]]:
         """Add or replace the columns that follow from the estimates, once the site's correction is in
@@ -223,3 +314,9 @@ class Plugin(BaseModel):
     def files(self) -> list[Path]:
         """The files that the settings name. The agent reloads when one changes."""
         return [value for _, value in self if isinstance(value, Path)]
+
+
+def lacks_predict(kind: type[Plugin]) -> ContractError:
+    own = [name for name, value in vars(kind).items() if callable(value) and not hasattr(Plugin, name)]
+    found = f" It has {', '.join(own)}: is one of them misspelt?" if own else ""
+    return ContractError(f"{kind.__name__} needs a method `predict(self, rows)`.{found}")

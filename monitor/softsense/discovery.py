@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from softsense.contract import Plugin
+from softsense.contract import Plugin, lacks_predict
 from softsense.errors import SoftsenseError, did_you_mean
 
 
@@ -28,7 +28,8 @@ def plugin_class(name: str) -> type[Plugin]:
     try:
         found = entry.load()
     except Exception as error:
-        raise SoftsenseError(f"Plugin {name!r} cannot be loaded: {type(error).__name__}: {error}") from error
+        reason = error if isinstance(error, SoftsenseError) else f"{type(error).__name__}: {error}"
+        raise SoftsenseError(f"Plugin {name!r} cannot be loaded: {reason}") from error
     if not (isinstance(found, type) and issubclass(found, Plugin)):
         raise SoftsenseError(f"{name!r} is not a plugin: it must be a subclass of softsense.Plugin.")
     return found
@@ -40,10 +41,13 @@ def create_plugin(name: str, settings: Mapping[str, Any]) -> Plugin:
 
 def instantiate(kind: type[Plugin], settings: Mapping[str, Any], name: str = "") -> Plugin:
     try:
-        return kind.model_validate(dict(settings))
+        plugin = kind.model_validate(dict(settings))
     except ValidationError as error:
         faults = (_explain(kind, fault) for fault in error.errors())
         raise SoftsenseError(f"{name or kind.__name__}: {' '.join(faults)}") from error
+    if kind.predict is Plugin.predict and plugin.spec().outputs:
+        raise lacks_predict(kind)
+    return plugin
 
 
 def _explain(kind: type[Plugin], fault: Mapping[str, Any]) -> str:

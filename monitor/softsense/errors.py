@@ -8,6 +8,10 @@ class SoftsenseError(ValueError):
     """A fault in the user's input or setup. Its text names the cause and the cure."""
 
 
+class ContractError(SoftsenseError):
+    """A plugin declares, reads or returns something that the contract does not allow."""
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A hint to append to a message, or nothing when no known word is close.
 

@@ -10,6 +10,7 @@ from softsense.adapters.files.formats import read_grids
 from softsense.adapters.files.options import Mapped, ReadOptions
 from softsense.adapters.files.table import Table
 from softsense.adapters.files.write_las import write_las
+from softsense.contract import Output
 from softsense.errors import SoftsenseError
 from softsense.signals import Signal
 from support.data import DATA, data_file
@@ -109,7 +110,7 @@ def test_a_written_log_opens_in_lasio_and_here(read, tmp_path):
         "fluid": np.array(["oil", None, "water"], dtype=object),
     }
     stream = io.BytesIO()
-    write_las(stream, columns, {"sw": ("v/v", "Water: saturation")})
+    write_las(stream, columns, {"sw": Output("sw", "v/v", "Water: saturation")})
     (tmp_path / "out.las").write_bytes(stream.getvalue())
     log = lasio.read(tmp_path / "out.las")
     assert (log.well.WELL.value, log.well.STEP.value, log.curves.SW.unit) == ("井 7 ~A", 0.5, "v/v")

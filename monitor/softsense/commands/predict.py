@@ -27,8 +27,8 @@ def predict(
         typer.Argument(metavar="FILE...", help="CSV, Excel, JSON Lines or LAS; - is standard input."),
     ],
     read: ReadOptions,
-    output: Annotated[
-        Path | None,
+    out: Annotated[
+        str | None,
         typer.Option(
             "-o", "--output", metavar="FILE", help="A CSV or .las file, or a folder. {name} is the input's."
         ),
@@ -38,8 +38,12 @@ def predict(
     learn: Annotated[
         bool, typer.Option("--learn", help="Learn from each row's measured values after predicting it.")
     ] = False,
-    zones: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the zones, as CSV.")] = None,
-    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also draw the results.")] = None,
+    zones_to: Annotated[
+        str | None, typer.Option("--zones", metavar="FILE", help="Also write the zones, as CSV.")
+    ] = None,
+    report_to: Annotated[
+        str | None, typer.Option("--report", metavar="FILE.html", help="Also draw the results.")
+    ] = None,
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Copy a column to the output. Repeatable.")
     ] = None,
@@ -52,11 +56,10 @@ def predict(
     from softsense.adapters.files.batch import Worker, predict_many
     from softsense.adapters.files.prediction import Job, Prediction
 
-    worker = Worker(plugin, parse_settings(settings, model), learn, summarise=bool(zones or report))
-    if not worker.run.spec.summary_outputs and zones:
+    worker = Worker(plugin, parse_settings(settings, model), learn, summarise=bool(zones_to or report_to))
+    if not worker.run.spec.summary_outputs and zones_to:
         raise SoftsenseError(f"{plugin} has no zones; leave out --zones.")
-    if output and output.is_dir():
-        output /= f"{_NAME}.csv"
+    output, zones, report = map(_template, (out, zones_to, report_to), (".csv", "-zones.csv", ".html"))
     kept = tuple(dict.fromkeys(keep or ()))
     work = [
         Job(path, read, _named(output, path), _named(zones, path), _named(report, path), kept, explain)
@@ -75,6 +78,18 @@ def predict(
     tell(remarks)
     if failed:
         raise SoftsenseError(f"{failed} of {len(work)} files failed, for the reasons above.")
+
+
+def _template(written: str | None, ending: str) -> Path | None:
+    """A folder takes a file for each input. A final slash, which `Path` would drop, asks for one."""
+    if written is None:
+        return None
+    path = Path(written)
+    if written.endswith(("/", os.sep)) and not path.is_dir():
+        if path.exists() or _NAME in written:
+            raise SoftsenseError(f"{path} cannot be made a folder; choose another name.")
+        path.mkdir(parents=True)
+    return path / f"{_NAME}{ending}" if path.is_dir() else path
 
 
 def _named(template: Path | None, path: Path) -> Path | None:

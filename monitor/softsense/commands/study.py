@@ -23,6 +23,7 @@ from softsense.discovery import create_plugin, plugin_class
 from softsense.engine.table import TableRun
 from softsense.errors import SoftsenseError
 from softsense.learning import training
+from softsense.learning.classes import class_counts
 from softsense.learning.dataset import choose_folds, prepare, targets_of, training_run
 from softsense.learning.model import Model
 from softsense.learning.model_file import read_document
@@ -130,6 +131,9 @@ class Study:
     def sections(self, outcome: training.Outcome) -> list[Section]:
         heading = f"Held out: {self._validation}"
         notes = [self.passed_over, *outcome.notes]
+        if self.plugin.classifies:
+            labels = self.dataset.examples.rows[targets_of(self.plugin)[0].name]
+            notes.insert(0, f"Examples by class: {class_counts(labels)}.")
         return [(heading, score_table(outcome.comparisons, outcome.chosen)), *(("", n) for n in notes if n)]
 
     def advice(self, model: Model) -> list[Section]:

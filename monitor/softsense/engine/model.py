@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
+from traceback import extract_tb
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ from softsense.columns import (
 from softsense.contract import Z90, Input, Plugin, Rows
 from softsense.engine.feed import Feed, label_outputs, resolve
 from softsense.engine.wiring import Wiring
-from softsense.errors import SoftsenseError
+from softsense.errors import ContractError, SoftsenseError
 from softsense.learning.site import SiteLearning
 from softsense.signals import coal
 from softsense.signals.coal_report import harmonise
@@ -33,6 +34,7 @@ from softsense.signals.coal_report import harmonise
 _COAL = frozenset(signal.name for signal in coal.SIGNALS)
 _LARGEST = float(np.finfo(np.float64).max)
 _UNSURE = ":extrapolated"
+_PROBES = 64
 _any = np.count_nonzero
 """For a few rows it takes a third of the time of `any`, and every column is asked."""
 
@@ -79,6 +81,10 @@ class Model:
         """Told the model's name before plugin code runs, and "" after."""
         self.failures = 0
         self.last_failure = ""
+        self.only_failure: BaseException | None = None
+        """When `strict`: what the plugin raised, as long as it has done nothing else."""
+        self._has_answered = False
+        self._declared = frozenset(entry.name for entry in spec.inputs)
         self._text = frozenset(feed.declared.name for feed in self.feeds if feed.signal.text)
         self._reads_coal = not _COAL.isdisjoint(self.wiring.own.keys() | self.wiring.labels.keys())
         self._read = {*KEYS, *self.wiring.own, *(feed.column for feed in self.feeds)}
@@ -117,7 +123,7 @@ class Model:
                 self._require([feed], inputs, columns, joined, verdicts)
         for group in alternatives.values():
             self._require(group, inputs, columns, joined, verdicts)
-        return Rows(inputs, size, self._text), verdicts
+        return Rows(inputs, size, self._text, self._declared), verdicts
 
     def _checked(self, feed: Feed, columns: Columns, verdicts: Verdicts) -> NDArray[Any]:
         values = columns[feed.column]
@@ -243,8 +249,21 @@ class Model:
         if self.strict and isinstance(error, SoftsenseError):
             raise error
         self.failures += 1
-        self.last_failure = f"plugin error: {type(error).__name__}: {error}"[:200]
+        if self.strict and not self._has_answered:
+            self.only_failure = error
+        kind = "" if isinstance(error, ContractError) else f"{type(error).__name__}: "
+        self.last_failure = f"plugin error: {kind}{error}"[:200]
         return self.last_failure
+
+    def raise_if_broken(self) -> None:
+        """Give up on a plugin that has raised on every row so far."""
+        if (error := self.only_failure) is not None:
+            self.only_failure = None
+            place = extract_tb(error.__traceback__)[-1]
+            raise ContractError(
+                f"{type(self.plugin).__name__} fails on every row tried: {type(error).__name__}: {error} "
+                f"({place.filename}, line {place.lineno})."
+            ) from error
 
     def _predict(self, rows: Rows) -> Columns:
         """Halve a batch on which the plugin raises, until only the rows at fault have no answer."""
@@ -252,10 +271,17 @@ class Model:
             return {"quality": texts(rows.size, f"plugin set aside: {self.set_aside}")}
         try:
             with self.calling_plugin():
-                return self._tidy(self.site.predict(rows), rows.size)
+                result = self._tidy(self.site.predict(rows), rows.size)
+            self._has_answered, self.only_failure = True, None
+            return result
         except (Exception, SystemExit) as error:
             if rows.size == 1 or (self.strict and isinstance(error, SoftsenseError)):
                 return {"quality": texts(1, self.failed(error))}
+        if self.strict and not self._has_answered and rows.size >= _PROBES:
+            # Rows from all over the batch tell a broken plugin from a bad stretch, before the long halving.
+            for row in np.linspace(0, rows.size - 1, _PROBES, dtype=np.int64):
+                self._predict(rows.take([row]))
+            self.raise_if_broken()
         half = rows.size // 2
         return concatenate([self._predict(rows.take(part)) for part in (slice(half), slice(half, None))])
 

@@ -70,6 +70,14 @@ class TableRun:
                 tables.append(keys | {name: column for name, column in table.items() if name != "time"})
         return concatenate(tables) if tables else {}
 
+    def remarks(self) -> list[str]:
+        """What the summaries have to say, with the well's name when there are several."""
+        return [
+            f"{' '.join(filter(None, key))}: {line}" if len(self._open) > 1 else line
+            for key, summary in self._open.items()
+            for line in summary.remarks()
+        ]
+
     def _learning(self, joined: Columns, size: int) -> tuple[Columns, Rows]:
         """Predict up to and including each labelled row, then learn from it."""
         model = self.model

@@ -12,6 +12,7 @@ from softsense.engine.table import TableRun
 from softsense.errors import SoftsenseError
 from softsense.learning import folds
 from softsense.learning.answers import valid_range
+from softsense.learning.classes import one_spelling
 from softsense.learning.tasks import Examples, Task
 from softsense.learning.trainable import Trainable
 
@@ -44,7 +45,9 @@ def measured_values(run: TableRun, columns: Columns) -> tuple[Columns, Counter[s
     """A table's labels on the basis of the estimates, less the impossible ones, which are counted."""
     values, impossible = run.model.label_values(columns, size_of(columns)), Counter[str]()
     for output in run.model.labels:
-        if not output.text:
+        if output.text:
+            values[output.name] = one_spelling(values[output.name], output.classes)
+        else:
             low, high = valid_range(output)
             column = values[output.name]
             wrong = (column < low) | (column > high) | np.isinf(column)

@@ -8,6 +8,7 @@ from softsense.columns import GOOD, Columns, Ints, blank, concatenate, groups, p
 from softsense.contract import Plugin, Rows
 from softsense.learning.asset import AssetLearning, Lesson
 from softsense.packing import pack, unpack
+from softsense.returned import as_columns
 
 
 def learns_itself(plugin: Plugin) -> bool:
@@ -16,7 +17,7 @@ def learns_itself(plugin: Plugin) -> bool:
 
 
 def estimates_of(plugin: Plugin, rows: Rows) -> Columns:
-    return {name: np.asarray(column) for name, column in plugin.predict(rows).items()}
+    return as_columns(plugin, "predict", plugin.predict(rows), rows.size)
 
 
 class Copies:

@@ -11,6 +11,7 @@ from softsense.learning.asset import AssetLearning, Lesson
 from softsense.learning.own_learning import estimates_of, merged
 from softsense.learning.trainable import Trainable
 from softsense.learning.tutor import Report, Tutor
+from softsense.returned import Names, as_columns
 
 STATE_VERSION = 1
 
@@ -41,6 +42,7 @@ class SiteLearning:
 
     def __init__(self, plugin: Plugin, outputs: tuple[Output, ...], labels: tuple[Output, ...]) -> None:
         self.plugin = plugin
+        self._names = Names(plugin, outputs)
         self._tutor = Tutor(plugin, labels)
         self._answers, self._copies = self._tutor.answers, self._tutor.copies
         self._assets: dict[str, AssetLearning] = {}
@@ -69,10 +71,16 @@ class SiteLearning:
         return merged([(part, self._answer(copy, rows.take(part))) for copy, part in parts])
 
     def _answer(self, plugin: Plugin, rows: Rows) -> Columns:
-        estimates = estimates_of(plugin, rows)
+        estimates = own = estimates_of(plugin, rows)
         if self._answers.slots:
             estimates = self._answers.correct(rows, estimates)
-        return estimates | dict(plugin.derive(rows, estimates))
+        try:
+            derived = as_columns(plugin, "derive", plugin.derive(rows, estimates), rows.size)
+        except KeyError:
+            self._names.check(own.keys())  # A misspelt estimate is the likelier cause.
+            raise
+        self._names.check(own.keys() | derived.keys() if derived else own.keys())
+        return estimates | derived
 
     def learn(self, label: Label) -> list[Report]:
         """Score, screen and learn one label. Returns the fields of `model_health` points, one an output

@@ -22,6 +22,11 @@ from softsense_plugins.learners.sopnn import SOPNN
 from softsense_plugins.learners.tree_ensemble import TreeEnsemble
 
 _SUGGESTED = ("asset", "pass", "layer", "top", "bottom", "layer_class", "second_class", "confidence")
+_LEVELS = {
+    name: level
+    for names in ("unflooded weak medium strong", "未水淹 弱水淹 中水淹 强水淹")
+    for level, name in enumerate(names.split())
+}
 _OUTPUTS = (
     Output("layer", "", "The layer's name; for a cut layer, L and its top", text=True),
     Output("top", "m", "The depth of its shallowest sample"),
@@ -42,7 +47,15 @@ class FloodedLayer(Settings):
     def spec(self) -> Spec:
         curves = (Input(name, kind="log") for name in self.curves)
         inputs = (*curves, Input("depth"), Input("layer", optional=self.cut, text=True))
-        return Spec(inputs, (), summary_outputs=_OUTPUTS)
+        classes = self._class_order()
+        outputs = (replace(o, classes=classes) if o.name.endswith("_class") else o for o in _OUTPUTS)
+        return Spec(inputs, (), summary_outputs=tuple(outputs))
+
+    def _class_order(self) -> tuple[str, ...]:
+        """As set; or else the model's, with the usual flooding levels first and from the driest."""
+        learnt = [str(name) for name in self.trained.fits[0].estimator.classes_] if self.model_path else []
+        learnt.sort(key=lambda name: (_LEVELS.get(name.casefold(), len(_LEVELS)), name))
+        return tuple(dict.fromkeys((*self.classes, *learnt)))
 
     def variants(self) -> tuple[Variant, ...]:
         """The beds logged before a layer are those above it or those below, and each needs its own fit."""

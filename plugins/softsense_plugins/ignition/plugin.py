@@ -15,6 +15,7 @@ from softsense_plugins.physics.limits import RISING
 
 _EASE = ("very hard", "hard", "medium", "easy", "very easy")
 _INDICES = ("ignition_index", "burnout_index")
+_BY_FUEL_RATIO = ("easy", "medium", "hard")
 _COAL_VOLATILE_DAF = (3, 65)
 _Limits = Annotated[tuple[float, float, float, float], RISING]
 
@@ -46,13 +47,13 @@ class Ignition(Trainable):
         )
         outputs = (
             Output("ignition_index", "", "Ignition stability, Rw; higher is easier", interval=True),
-            Output("ignition_class", text=True),
+            Output("ignition_class", classes=_EASE),
             Output("burnout_index", "", "Burnout, Rj; higher is easier", interval=True),
-            Output("burnout_class", text=True),
+            Output("burnout_class", classes=_EASE),
             Output("fuel_ratio", "", "Fixed carbon over volatile matter"),
-            Output("fuel_ratio_class", text=True),
+            Output("fuel_ratio_class", classes=_BY_FUEL_RATIO),
             Output("fz", "", "Fu Weibiao's ignition index; it needs moisture_ad"),
-            Output("fz_class", text=True),
+            Output("fz_class", classes=_EASE),
             Output("method", description="Where the indices come from", text=True),
         )
         hard = Alarm(
@@ -109,7 +110,7 @@ class Ignition(Trainable):
             "ignition_class": classify(estimates["ignition_index"], self.ignition_limits, _EASE),
             "burnout_class": classify(estimates["burnout_index"], self.burnout_limits, _EASE),
             "fuel_ratio": fuel_ratio,
-            "fuel_ratio_class": classify(fuel_ratio, self.fuel_ratio_limits, ("easy", "medium", "hard")),
+            "fuel_ratio_class": classify(fuel_ratio, self.fuel_ratio_limits, _BY_FUEL_RATIO),
             "fz": fz,
             "fz_class": classify(fz, self.fz_limits, _EASE),
         }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from math import inf
 from typing import Any, ClassVar
 
@@ -86,7 +87,7 @@ class Prospect(Trainable):
             for prefix, words in (("output", "The network's output for"), ("error", "Its standard error for"))
             for suffix, name in classes.items()
         )
-        return Spec(inputs, _OUTPUTS + nodes)
+        return Spec(inputs, (replace(_OUTPUTS[0], classes=tuple(classes.values())), *_OUTPUTS[1:], *nodes))
 
     def predict(self, rows: Rows) -> Mapping[str, NDArray[Any]]:
         found, x = self.estimate(rows), matrix(rows, self.scores)

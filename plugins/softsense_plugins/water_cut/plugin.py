@@ -1,7 +1,5 @@
 """Water cut at each depth of a well log."""
 
-from itertools import compress, product
-
 import numpy as np
 
 from softsense.columns import EXTRAPOLATED, GOOD, Columns, Floats, Mask, Texts, classify
@@ -30,11 +28,7 @@ _QUALITIES = np.array(
     ],
     dtype=object,
 )
-_ASSUMPTIONS = ("curves", "swi", "matrix_density", "gr_limits")
-_ASSUMED = np.array(
-    [" ".join(compress(_ASSUMPTIONS, bits[::-1])) or "nothing" for bits in product((0, 1), repeat=4)],
-    dtype=object,
-)
+_ASSUMED = np.array(outputs.ASSUMED, dtype=object)
 
 
 class WaterCut(CoreModel):

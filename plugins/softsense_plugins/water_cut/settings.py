@@ -3,10 +3,10 @@
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from softsense.learning.trainable import Trainable
 from softsense.signals.units import find_conversion, no_unit
@@ -61,11 +61,16 @@ class Span(_Group):
     bottom: float
     name: str = ""
 
+    example: ClassVar[str] = "[[3840, 3880], [3900, 3912]], a [top, bottom] for each range"
+
     @model_validator(mode="before")
     @classmethod
     def _from_pair(cls, value: Any) -> Any:
-        is_pair = isinstance(value, list | tuple) and len(value) == 2
-        return {"top": value[0], "bottom": value[1]} if is_pair else value
+        if isinstance(value, dict | Span):
+            return value
+        if cls is Span and isinstance(value, list | tuple) and len(value) == 2:
+            return {"top": value[0], "bottom": value[1]}
+        raise ValueError(f"write it like {cls.example}")
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -80,6 +85,8 @@ class WellTest(Span):
     oil: float = Field(ge=0)
     water: float = Field(ge=0)
     unit: str = Field(description="Of both rates, such as m3/d, bbl/d or t/d.")
+
+    example: ClassVar[str] = '[{ top = 3840, bottom = 3880, oil = 6.1, water = 13.8, unit = "m3/d" }]'
 
     def water_cut(self, oil_density: float | None, water_density: float) -> float:
         """By volume."""
@@ -164,6 +171,14 @@ class Settings(Trainable):
     min_zone_thickness: float = Field(1.0, ge=0, description="Net metres below which a zone is left out.")
     zone_gap: float = Field(1.0, ge=0, description="A thicker break, in m, ends a detected zone.")
     max_step: Positive = Field(2.0, description="Depths further apart, in m, have a gap between them.")
+    max_overlap: float = Field(30.0, ge=0, description="A longer jump back, in m, begins another pass.")
+
+    @field_validator("perforations", "well_tests", mode="before")
+    @classmethod
+    def _take_a_lone_range(cls, value: Any) -> Any:
+        """What is not a list of ranges is one range, so a mistake in it is reported once."""
+        listed = isinstance(value, list | tuple)
+        return value if listed and not (value and isinstance(value[0], int | float)) else [value]
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

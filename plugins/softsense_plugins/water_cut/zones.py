@@ -15,6 +15,7 @@ from softsense_plugins.water_cut.settings import Settings, Span
 from softsense_plugins.water_cut.zone_sums import net_thickness, per_metre, zone_table
 
 _BLOCK = 16384
+_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -54,11 +55,14 @@ class Zones(Summary):
         self.settings = settings
         self.named = named_zones(settings)
         self._begin_pass()
+        self._logged = (inf, -inf)
+        self._jumps: dict[bool, tuple[int, float, float]] = {}
+        """For splices and for new passes: how many, and the depths that the first was from and to."""
 
     def _begin_pass(self) -> None:
         self.cells = Cells(self.settings.max_step)
         self.began: int | None = None
-        self.last_depth = nan
+        self.first_depth = self.last_depth = nan
         self.open: dict[str, Columns] = {}
         """The zones under way: `start`, `end`, `sums` and `time`, by kind or by number in `named`."""
 
@@ -69,13 +73,10 @@ class Zones(Summary):
         done = 0
         while done < rows.size:
             depth = rows["depth"][done : done + _BLOCK]
-            # A tool that jumps back, rather than slipping, has begun another pass.
-            back = np.diff(depth, prepend=self.last_depth) * -self.cells.direction_after(depth)
-            jumps = np.flatnonzero(back > self.settings.max_step + SLACK)
-            count = int(jumps[0]) if len(jumps) else len(depth)
+            count = self._rows_in_pass(depth)
             if count:
                 closed += self._advance(rows.take(slice(done, done + count)))
-            if len(jumps):
+            if count < len(depth):
                 closed += self._cut(self.cells.last(), inf)
                 self._begin_pass()
             done += count
@@ -84,17 +85,62 @@ class Zones(Summary):
     def pending(self) -> Columns:
         return self._table(copy(self)._cut(self.cells.last(), inf))
 
+    def remarks(self) -> list[str]:
+        lines = []
+        for splice, (count, start, end) in self._jumps.items():
+            where = f"The depth goes back from {start:g} to {end:g} m"
+            where += f", the first of {count:,} such jumps" * (count > 1)
+            lines.append(
+                f"{where}: a splice, so the zones count the overlap once, from the earlier run."
+                if splice
+                else f"{where}: another pass, with zones of its own. For a splice, raise max_overlap."
+            )
+        return lines + self._unreached()
+
     def snapshot(self) -> dict[str, Any]:
-        last_depth = None if self.began is None else self.last_depth
-        return {"cells": self.cells.state(), "began": self.began, "last_depth": last_depth, "open": self.open}
+        depths = None if self.began is None else [self.first_depth, self.last_depth]
+        return {"cells": self.cells.state(), "began": self.began, "depths": depths, "open": self.open}
 
     def restore(self, state: dict[str, Any]) -> None:
         self.cells, self.began, self.open = Cells(**state["cells"]), state["began"], state["open"]
-        self.last_depth = nan if self.began is None else state["last_depth"]
+        self.first_depth, self.last_depth = state["depths"] or (nan, nan)
+
+    def _rows_in_pass(self, depth: Floats) -> int:
+        """A tool that jumps back has begun another pass, unless by a short way into this one: a splice."""
+        direction, limit = self.cells.direction_after(depth), self.settings.max_step + SLACK
+        back = np.diff(depth, prepend=self.last_depth) * -direction
+        first = depth[0] if self.began is None else self.first_depth
+        for row in np.flatnonzero(back > limit).tolist():
+            end, length = float(depth[row]), float(back[row])
+            splice = bool(length <= self.settings.max_overlap + SLACK and (end - first) * direction > limit)
+            count, *ends = self._jumps.get(splice, (0, end + length * direction, end))
+            self._jumps[splice] = (count + 1, ends[0], ends[1])
+            if not splice:
+                return int(row)
+        return len(depth)
+
+    def _unreached(self) -> list[str]:
+        top, bottom = self._logged
+        if top > bottom:
+            return ["No row has a depth, so there are no zones. Name its column with --map depth=COLUMN:m."]
+        outside = [zone for zone in self.named if not any(a < bottom and b > top for a, b in zone.spans)]
+        if not outside:
+            return []
+        unit = self.settings.depth_unit
+        scale = conversion("m", unit)[0]
+        names = ", ".join(zone.name for zone in outside[:_SHOWN]) + " and others" * (len(outside) > _SHOWN)
+        line = (
+            f"Outside the log ({top * scale:g} to {bottom * scale:g} {unit}), and so without a row: {names}."
+        )
+        if len(outside) == len(self.named):
+            other = "ft" if unit == "m" else "m"
+            line += f" They are read in {unit}; if they are in {other}, add --set depth_unit={other}."
+        return [line]
 
     def _advance(self, rows: Rows) -> list[Columns]:
         if self.began is None:
-            self.began = int(rows["time"][0])
+            self.began, self.first_depth = int(rows["time"][0]), float(rows["depth"][0])
+        self._logged = min(self._logged[0], rows["depth"].min()), max(self._logged[1], rows["depth"].max())
         self.last_depth = float(rows["depth"][-1])
         samples = {name: rows[name] for name in ("depth", "time", "water_cut")}
         cells = self.cells.add(samples | {"terms": per_metre(rows, self.settings).T})

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from softsense.adapters.files.destination import destination
 from softsense.adapters.files.options import ReadOptions
+from softsense.adapters.files.passed_over import PassedOver
 from softsense.adapters.files.readings import without_bounds
 from softsense.adapters.files.table import FAULT, Table
 from softsense.adapters.files.write_csv import write_csv
@@ -20,6 +21,7 @@ from softsense.errors import SoftsenseError
 from softsense.signals import GLOSSARY, Signal
 
 _SHOWN_QUALITIES = 8
+_SHOWN_REMARKS = 8
 _USUAL_CURVES = (
     "gamma_ray",
     "sp",
@@ -61,8 +63,11 @@ class Prediction:
         if missing := run.missing(table.sources):
             raise table.lacks(missing)
         las = job.output is not None and job.output.suffix.lower() == ".las"
+        passed_over = PassedOver(table, run.model.feeds)
         with destination(job.output) as stream:
-            results = self._results(table, draw=bool(job.report) or (las and not run.spec.outputs))
+            results = self._results(
+                table, passed_over, draw=bool(job.report) or (las and not run.spec.outputs)
+            )
             if not run.spec.outputs:
                 for _ in results:
                     pass
@@ -77,14 +82,20 @@ class Prediction:
         if job.report:
             self._report(job.report, table)
         sources = [f"{job.path}: {name} is read from {column}" for name, column in table.sources.items()]
-        return (sources if job.explain else []) + table.remarks() + self._tally()
+        about_zones = [f"{job.path}: {line}" for line in run.remarks()[:_SHOWN_REMARKS]]
+        # Among other files' rows, a failure would cost this file's, which are sound.
+        if job.zones and about_zones and not job.one_of_many and not run.summaries():
+            raise SoftsenseError(" ".join(about_zones))
+        remarks = table.remarks() + passed_over.remarks() + about_zones + self._tally()
+        return (sources if job.explain else []) + remarks
 
-    def _results(self, table: Table, draw: bool) -> Iterator[Columns]:
+    def _results(self, table: Table, passed_over: PassedOver, draw: bool) -> Iterator[Columns]:
         for chunk in table.chunks():
             faults = chunk.pop(FAULT, None)
             kept = {name: chunk.pop(_KEPT + name) for name in self.job.keep}
             keys = {key: chunk[key] for key in KEYS if key in chunk}
-            result = self.run.feed(without_bounds(chunk))
+            passed_over.count(chunk := without_bounds(chunk))
+            result = self.run.feed(chunk)
             if faults is not None and result:
                 result = result | {"quality": np.where(present(faults), faults, result["quality"])}
             self._qualities.update(result["quality"].tolist() if result else {GOOD: size_of(chunk)})
@@ -93,6 +104,7 @@ class Prediction:
                 self._drawn.append(inputs | result | keys)
             taken = keys.keys() | result.keys()
             yield keys | {f"{n}_given" if n in taken else n: column for n, column in kept.items()} | result
+        self.run.model.raise_if_broken()
 
     def _with_file(self, columns: Columns) -> Columns:
         name = str(self.job.path).encode(errors="replace").decode()
@@ -114,10 +126,10 @@ class Prediction:
         inside = (found["top"] <= keys["depth"]) & (keys["depth"] <= found["bottom"])
         return {n: np.where(inside, c, blank(1, c.dtype == object)) for n, c in found.items()} | keys
 
-    def _about(self) -> dict[str, tuple[str, str]]:
+    def _about(self) -> dict[str, Output]:
         outputs: tuple[Output, ...] = self.run.spec.outputs or self.run.spec.summary_outputs
         return {
-            name: (output.unit, f"{output.description or output.name}{remark}")
+            name: replace(output, description=f"{output.description or output.name}{remark}")
             for output in outputs
             for name, remark in zip(
                 output.columns, ("", ", 5th percentile", ", 95th percentile"), strict=False

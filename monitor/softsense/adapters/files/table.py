@@ -82,6 +82,10 @@ class Table:
         """The column that feeds each signal and row key."""
         return {name: str(feed) for name, feed in self._sheets[0].feeds.items()}
 
+    def header_of(self, signal: str) -> str:
+        """As `--map` names the column that feeds it."""
+        return feeds.distinct(self._sheets[0].grid.headers)[self._sheets[0].feeds[signal].place]
+
     def chunks(self) -> Iterator[Columns]:
         """At least one chunk, which is empty for a file that has only its header."""
         self.faults, self.fault_count = [], 0

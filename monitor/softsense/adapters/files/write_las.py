@@ -3,17 +3,20 @@
 import re
 from collections.abc import Mapping
 from typing import IO
+from zlib import crc32
 
 import numpy as np
 
 from softsense.adapters.files.write_csv import number_rows
-from softsense.columns import KEYS, NO_TIME, Columns, factorise, present, take
+from softsense.columns import EXTRAPOLATED, GOOD, KEYS, NO_TIME, Columns, Texts, factorise, present, take
+from softsense.contract import Output
 from softsense.errors import SoftsenseError
 from softsense.numbers import LAS_NULL
 from softsense.times import format_time
 
 _DECIMALS = 9
 _ROWS_AT_ONCE = 20_000
+_QUALITY = Output("quality", classes=(GOOD, EXTRAPOLATED))
 
 
 def _line(mnemonic: str, unit: str, value: object, description: str) -> str:
@@ -26,8 +29,22 @@ def _mnemonic(name: str) -> str:
     return re.sub(r"\W", "_", name).upper()
 
 
-def write_las(stream: IO[bytes], columns: Columns, about: Mapping[str, tuple[str, str]]) -> None:
-    """Write one well. `about` has each column's unit and description.
+def _codes(column: Texts, classes: tuple[str, ...]) -> dict[str, int]:
+    """Classes count from 1, present or not. Another word among them, such as a reason in `quality`, has a
+    code made from its letters, so as to be the same in every file. Names count in order of appearance.
+    """
+    words = [word for word in factorise(column)[0] if word is not None]
+    codes = {word: code for code, word in enumerate(classes or words, 1)}
+    for word in sorted(set(words) - codes.keys()):
+        code = 100_000 + crc32(word.encode(errors="replace")) % 900_000
+        while code in codes.values():
+            code += 1
+        codes[word] = code
+    return codes
+
+
+def write_las(stream: IO[bytes], columns: Columns, about: Mapping[str, Output]) -> None:
+    """Write one well. `about` has each column's unit, description and classes.
 
     LAS 2.0 holds only numbers, so a class becomes a code, with its name among the parameters.
     """
@@ -42,15 +59,15 @@ def write_las(stream: IO[bytes], columns: Columns, about: Mapping[str, tuple[str
     for name, column in columns.items():
         if name in KEYS and name != "pass":
             continue
-        unit, description = about.get(name, ("", name))
-        mnemonic = _mnemonic(name)
+        output = about.get(name) or (_QUALITY if name == "quality" else Output(name))
+        mnemonic, description = _mnemonic(name), output.description or name
         if column.dtype == object:
-            codes = {word: code for code, word in enumerate(sorted(set(column.tolist()) - {None}), 1)}
+            codes = _codes(column, output.classes)
             legend += [_line(f"{mnemonic}_{n}", "", word, f"{mnemonic} = {n}") for word, n in codes.items()]
             column = np.array([codes.get(word, np.nan) for word in column.tolist()])
             description += " (codes in the parameters)"
         curves[mnemonic] = column.astype(np.float64)
-        definitions.append(_line(mnemonic, unit, "", description))
+        definitions.append(_line(mnemonic, output.unit, "", description))
     depth = columns["depth"].round(6)
     steps = np.diff(depth)
     step = round(float(steps.mean()), 6) if len(steps) and np.ptp(steps) < 1e-5 else 0
