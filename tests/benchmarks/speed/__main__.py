@@ -5,6 +5,7 @@ import ast
 import os
 import platform
 import re
+import signal
 import tempfile
 from pathlib import Path
 
@@ -65,6 +66,7 @@ def _options(contenders, plugins):
 
 
 def main():
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped too
     options = _options(list(CONTENDERS), list(CASES))
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(

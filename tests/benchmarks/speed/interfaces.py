@@ -64,7 +64,7 @@ def mqtt(plugin, table, folder, options):
     """One message a row, as a backlog. One run, since a million messages take long."""
     messages = as_messages(table, "field/{}/rows")
     count = _answers(plugin, table, folder)
-    if plugin == "flooded_layer":  # A live log's last layer is still open.
+    if plugin == "flooded_layer":  # A live log's last layer is still open, so a short one makes no point.
         count = max(count - len(set(table["asset"])), 0)
     workload = Workload(messages, len(messages), plugin, {})
     with fresh_rig() as rig:
@@ -73,9 +73,10 @@ def mqtt(plugin, table, folder, options):
         agent = rig.agent(configuration([plugin], folder))
 
         def wait(read):
-            run = rig.wait_for_points(plugin, count, read) if count else None
+            if count:
+                return rig.wait_for_points(plugin, count, read)
             agent.wait_for_log("Listening at")
             wait_for(lambda: json.loads(get(f"{agent.url}/health"))["figures"]["messages"] >= len(messages))
-            return run or read()
+            return read()
 
         return backlog.timed(lambda: agent.start(wait=False).process, workload, wait, options.py_spy)
