@@ -101,7 +101,13 @@ class Mosquitto(Server):
 
     def arguments(self):
         # Started by root, Mosquitto would become a user who cannot read the test's files.
-        lines = ["user root", "sys_interval 1", f"listener {self.port} 127.0.0.1", *self.settings]
+        lines = [
+            "user root",
+            "sys_interval 1",
+            "set_tcp_nodelay true",
+            f"listener {self.port} 127.0.0.1",
+            *self.settings,
+        ]
         (self.folder / "mosquitto.conf").write_text("\n".join(lines) + "\n")
         return ["-c", str(self.folder / "mosquitto.conf")]
 

@@ -1,5 +1,6 @@
 """What belongs to the agent's process as a whole: threads, signals and the way out."""
 
+import gc
 import logging
 import os
 import signal
@@ -18,6 +19,8 @@ def prepare_process(level: int = logging.INFO) -> None:
     # The matrices are small: more threads would only spin.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
+    gc.set_threshold(50_000, 20, 20)  # The rows that pass hold no cycles.
+    sys.setswitchinterval(0.001)  # An alarm passes through three threads, and waits this long at each turn.
     start_logging(level)
 
 

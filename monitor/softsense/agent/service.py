@@ -27,7 +27,7 @@ from softsense.agent.setup import Setup, version_of
 from softsense.errors import SoftsenseError
 
 _IDLE = 0.2
-_PACE = 0.012
+_PACE = 0.010
 """The least time between small batches. It trades a little delay for much less work a message."""
 _SURVEY_EVERY = 1.0
 _RECORD_EVERY = 10.0
@@ -76,9 +76,7 @@ class Agent:
         self._start_chores()
         self._open_page()
         self.intake.start()
-        # What start-up built lives on, and the rows that pass hold no cycles: spare the collector both.
-        gc.freeze()
-        gc.set_threshold(50_000, 20, 20)
+        gc.freeze()  # What start-up built lives on, so the collector need not visit it again.
         surveyed, recorded = 0.0, time.monotonic()
         while not self.stopping:
             started = time.monotonic()

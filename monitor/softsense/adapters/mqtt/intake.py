@@ -23,7 +23,7 @@ DROPPED = "$SYS/broker/publish/messages/dropped"
 BATCH = 2000
 _BATCH_BYTES = 2**22
 _MOST_HELD_BYTES = 2**25
-_GATHER = 0.004
+_GATHER = 0.003
 """Seconds to wait for more messages to share a commit. A window as small as 3.1.1's cannot afford it."""
 _LONGEST_RETRY = 3.0
 log = logging.getLogger(__name__)
