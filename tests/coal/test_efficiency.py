@@ -172,6 +172,27 @@ def test_no_number_without_grounds(run, change, reason):
     assert np.isnan([found["efficiency"], found["loss_dry_gas"]]).all()
 
 
+@pytest.mark.parametrize(
+    "change", [{"air_temp": 68}, {"flue_temp": 284}, {"load": 1900}, {"humidity": 0.06}, {"gross_cv": 33.9}]
+)
+def test_a_possible_but_implausible_input_is_extrapolated(run, change):
+    found = run(A | {"load": 600} | change, rated_load=600)
+    assert found["quality"] == "extrapolated" and np.isfinite(found["efficiency"])
+
+
+def test_a_plant_with_steam_air_heaters_widens_what_is_usual(run):
+    assert run(A | {"air_temp": 68}, usual={"air_temp": [0, 90]})["quality"] == "good"
+
+
+@pytest.mark.parametrize(
+    ("fly", "bottom"),
+    [("Unburnt in fly ash", "Unburnt in bottom ash"), ("UBC in FA (%)", "Bottom ash combustibles, %")],
+)
+def test_usual_spellings_of_carbon_in_ash(run, fly, bottom):
+    found = run(without(A, "fly_ash_carbon", "bottom_ash_carbon") | {fly: 3, bottom: 5})
+    assert found["defaulted"] == "none" and found["efficiency"] == approx(93.546, abs=0.002)
+
+
 def test_an_air_dried_analysis_is_not_the_coal_as_fired(run):
     row = without(PROXIMATE, "moisture", "ash", "volatile_matter") | {"Mad": 2, "Aad": 11, "Vad": 38}
     assert run(row)["quality"].startswith("missing moisture")
@@ -217,6 +238,13 @@ def test_only_a_target_brings_the_alarm():
         (FOR_A | {"target_efficiency": 0.93}, "between 30 and 110"),
         (FOR_A | {"target_efficiency": [[600, 94], [300, 93]]}, "order of load"),
         (FOR_A | {"fuel_price": 3}, "target_efficiency"),
+        (FOR_A | {"fly_ash_share": 0.9}, "write 90"),
+        (FOR_A | {"min_load": 0.35}, "write 35"),
+        (FOR_A | {"air_heater_leakage": 0.07}, "write 7"),
+        (FOR_A | {"bunker_delay": 6}, '"6h"'),
+        (FOR_A | {"holds": {"load": "12"}}, '"12h"'),
+        (FOR_A | {"holds": {"laod": "12h"}}, "Did you mean 'load'"),
+        (FOR_A | {"target_efficiency": 93, "target_flue_temp": 275}, "275 °F, write 135"),
     ],
 )
 def test_bad_settings(one, settings, words):
@@ -229,5 +257,6 @@ def test_a_plants_own_sheet():
         "predict", "boiler_efficiency", data_file("coal/plant_daily.xlsx"), "--set", "o2_basis=dry"
     )
     found = pl.read_csv(io.StringIO(done.stdout))
-    assert found["quality"].to_list() == ["good"] * 459
+    # One day's air is 74 °C, and the day before it was 30.
+    assert found["quality"].to_list() == ["good"] * 346 + ["extrapolated"] + ["good"] * 112
     assert found["efficiency"].is_between(90, 96.5).all()

@@ -80,6 +80,12 @@ def test_missing_alkalis_are_owned_up_to_and_give_no_fouling_class(one):
     assert (found["defaulted"], found["fouling_class"], found["quality"]) == ("na2o k2o tio2", None, "good")
 
 
+@pytest.mark.parametrize("setting", ["softening_limits", "fusion_index_limits", "t250_limits"])
+def test_limits_in_fahrenheit_are_refused(one, setting):
+    with pytest.raises(softsense.SoftsenseError, match="For 2300 °F, write 1260"):
+        one("slagging", {"sio2": 50}, **{setting: [2300, 2530]})
+
+
 def test_a_units_own_limits(one):
     found = one("slagging", ASH | {"softening_temp": 1300}, softening_limits=[1350, 1450])
     assert (found["slagging_class"], found["slagging_risk"] > 0.9) == ("severe", True)

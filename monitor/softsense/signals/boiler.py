@@ -25,6 +25,24 @@ def _with_probes(signal: Signal, short: str, chinese: str) -> Iterator[Signal]:
         yield replace(signal, name=f"{signal.name}_{letter}", description=about, aliases=tuple(aliases))
 
 
+def _unburnt(*ashes: str) -> str:
+    """`Unburnt in fly ash`, `Fly ash LOI` and their like."""
+    matters = [
+        "carbon",
+        "LOI",
+        "loss on ignition",
+        "UBC",
+        "UC",
+        "combustible",
+        "combustibles",
+        "combustible matter",
+    ]
+    for word in ("unburnt", "unburned"):
+        matters += [word, f"{word} carbon", f"{word} combustible", f"{word} combustibles"]
+    forms = ("{0} in {1}", "{1} {0}", "{0} {1}", "{0} of {1}")
+    return "|".join(form.format(matter, ash) for ash in ashes for matter in matters for form in forms)
+
+
 _FLUE_TEMP = "flue gas temperature|flue temperature|flue gas temp|exit gas temperature|stack temperature"
 _FLUE_TEMP += "|stack temp|exhaust temperature|exhaust temp|排烟温度"
 _FLUE_O2 = "flue gas O2|flue gas oxygen|flue oxygen|excess O2|O2|排烟氧量|氧量|烟气含氧量|含氧量"
@@ -84,7 +102,7 @@ SIGNALS: tuple[Signal, ...] = (
         "Combustible in the fly ash",
         (0, 60),
         COAL_HOLD,
-        "carbon in fly ash|fly ash LOI|carbon in ash|飞灰含碳量|飞灰可燃物|飞灰含碳",
+        _unburnt("fly ash", "FA") + "|carbon in ash|飞灰含碳量|飞灰可燃物|飞灰含碳|飞灰可燃物含量|飞灰残碳",
     ),
     _tag(
         "bottom_ash_carbon",
@@ -92,6 +110,7 @@ SIGNALS: tuple[Signal, ...] = (
         "Combustible in the bottom ash",
         (0, 70),
         COAL_HOLD,
-        "carbon in bottom ash|bottom ash LOI|炉渣含碳量|炉渣可燃物|大渣含碳量|大渣可燃物",
+        _unburnt("bottom ash", "BA", "slag")
+        + "|炉渣含碳量|炉渣可燃物|大渣含碳量|大渣可燃物|炉渣含碳|炉渣可燃物含量|底渣含碳量|底渣可燃物",
     ),
 )

@@ -29,6 +29,7 @@ _LOSSES = {
     "surface": "Radiation and convection from the casing",
 }
 _LEAST_EFFICIENCY = 20.0
+_EFFICIENCIES = (10.0, 110.0)
 _GJ_PER_MWH = 3.6
 
 
@@ -47,7 +48,7 @@ class BoilerEfficiency(Settings):
                 GLOSSARY[name].valid,
                 either=name,
                 kind="tag",
-                hold=self.tag_hold,
+                hold=self.hold_of(name, probe),
                 average=self.smoothing,
                 frozen_after=self.frozen_after or None,
             )
@@ -59,7 +60,10 @@ class BoilerEfficiency(Settings):
         optional += ["coal_flow"] * (self.fuel_price is not None)
         optional += ["load"] * (not self.rated_load and any(len(curve) > 1 for curve in curves))
         required = ("air_temp", "load") if self.rated_load else ("air_temp",)
-        return (*probes, *map(Input, required), *(Input(name, optional=True) for name in optional))
+        others = (
+            Input(name, optional=name in optional, hold=self.hold_of(name)) for name in (*required, *optional)
+        )
+        return (*probes, *others)
 
     def _coal_inputs(self) -> tuple[Input, ...]:
         short = self.method == "short"
@@ -79,8 +83,17 @@ class BoilerEfficiency(Settings):
     def _outputs(self) -> tuple[Output, ...]:
         losses = _LOSSES | ({"latent": "Evaporating the coal's water"} if self.loss_basis == "gross" else {})
         outputs = [
-            Output("efficiency", "%", "On the net heating value", interval=True, learn=False),
-            Output("efficiency_gross", "%", "On the gross heating value", interval=True, learn=False),
+            Output(
+                "efficiency", "%", "On the net heating value", interval=True, valid=_EFFICIENCIES, learn=False
+            ),
+            Output(
+                "efficiency_gross",
+                "%",
+                "On the gross heating value",
+                interval=True,
+                valid=_EFFICIENCIES,
+                learn=False,
+            ),
             *(Output(f"loss_{name}", "%", about) for name, about in losses.items()),
             Output("air_credit", "%", "Heat that the air brings above 25 °C; negative for colder air"),
             Output("excess_air", "%", "At the O2 probe"),
@@ -92,7 +105,7 @@ class BoilerEfficiency(Settings):
         ]
         if self.target_efficiency:
             outputs.append(Output("efficiency_target", "%", "At this load"))
-            outputs.append(Output("efficiency_gap", "%", "Target less efficiency"))
+            outputs.append(Output("efficiency_gap", "%", "Target less efficiency", valid=(-80, 80)))
         if self.target_air_temp is not None:
             outputs.append(Output("gap_weather", "%", "The part of the gap due to the air temperature"))
         if self.operating_targets:
@@ -136,7 +149,7 @@ class BoilerEfficiency(Settings):
             reach = Z90 * np.sqrt(propagate(its_slopes, readings.sigmas))
             found |= {name: value, f"{name}_low": value - reach, f"{name}_high": value + reach}
         if self.target_efficiency:
-            found |= self._gap(rows, balance, along(self.target_efficiency, rows["load"]))
+            found |= self._gap(rows, balance, along(self.target_efficiency, _load(rows)))
         return {
             **found,
             **readings.spreads,
@@ -164,7 +177,7 @@ class BoilerEfficiency(Settings):
         gap = target - balance.efficiency
         found = {"efficiency_target": target, "efficiency_gap": gap}
         state, reached = balance.state, balance.efficiency
-        steps = {"gap_operator": {name: along(c, rows["load"]) for name, c in self.operating_targets.items()}}
+        steps = {"gap_operator": {name: along(c, _load(rows)) for name, c in self.operating_targets.items()}}
         if self.target_air_temp is not None:
             steps["gap_weather"] = {"air_temp": np.full(rows.size, self.target_air_temp)}
         for name, changes in steps.items():
@@ -181,6 +194,11 @@ class BoilerEfficiency(Settings):
                 heat_input = np.where(np.isnan(heat_input), by_load, heat_input)
             found["gap_cost"] = self.fuel_price * heat_input * gap / target
         return found
+
+
+def _load(rows: Rows) -> Floats:
+    """Load is no input when every target is a constant."""
+    return rows["load"] if "load" in rows else np.full(rows.size, np.nan)
 
 
 def _on_gross(

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from softsense import Floats, Rows, Texts
-from softsense.columns import GOOD, Mask, present, texts
+from softsense.columns import EXTRAPOLATED, GOOD, Mask, present, texts
 from softsense.signals.coal_report import AS_RECEIVED, CLOSURE
 from softsense_plugins.boiler_efficiency.settings import Settings
 from softsense_plugins.physics import coal as correlations
@@ -28,6 +28,9 @@ _SHORT_SIGMAS = {"carbon": 1.3, "hydrogen": 0.25}
 """The errors in the elements that would match the short method's in its gas volumes."""
 _HEATING_VALUES_DIFFER = 0.6
 """MJ/kg. Standards and rounding explain a tenth of this."""
+_UNLIKE_ITS_ELEMENTS = 3.0
+"""MJ/kg between a measured heating value and that of the measured elements: ten times the usual."""
+_OVERLOAD = 1.25
 _SOURCES = np.array(
     ["measured", "predicted elements", "predicted heating value", "predicted elements and heating value"],
     dtype=object,
@@ -40,6 +43,7 @@ class Readings:
         self.sigmas: dict[str, Floats | float] = dict(vars(settings.uncertainty))
         self.spreads: dict[str, Floats] = {}
         self._faults: list[tuple[Mask, str]] = []
+        self._unusual = np.zeros(rows.size, dtype=bool)
         self._defaulted = np.zeros(rows.size, dtype=np.uint8)
         for name in ("fly_ash_share", "surface_loss"):
             if name not in settings.model_fields_set:
@@ -54,7 +58,7 @@ class Readings:
     @property
     def quality(self) -> Texts:
         quality = texts(self._rows.size, GOOD)
-        for rows, reason in reversed(self._faults):
+        for rows, reason in [(self._unusual, EXTRAPOLATED), *reversed(self._faults)]:
             if rows.any():
                 quality[rows] = reason
         return quality
@@ -89,6 +93,7 @@ class Readings:
         surface_loss = np.full(rows.size, settings.surface_loss, dtype=np.float64)
         if settings.rated_load:
             self.refuse(rows["load"] < settings.rated_load * settings.min_load / 100, "low load")
+            self._unusual |= rows["load"] > settings.rated_load * _OVERLOAD
             # The casing loses the same heat at any load.
             turndown = settings.rated_load / rows["load"]
             surface_loss *= turndown
@@ -101,7 +106,12 @@ class Readings:
         self.refuse(flue_temp <= rows["air_temp"], "impossible flue_temp: not above air_temp")
         optional = map(self._or_default, ("flue_co", "humidity", "fly_ash_carbon", "bottom_ash_carbon"))
         co, humidity, fly, bottom = optional
-        return Operation(flue_temp, rows["air_temp"], flue_o2, co, humidity, fly, bottom, surface_loss)
+        state = Operation(flue_temp, rows["air_temp"], flue_o2, co, humidity, fly, bottom, surface_loss)
+        for name, (least, most) in settings.usual_ranges.items():
+            if name in rows or name in ("flue_temp", "flue_o2"):
+                values = getattr(state, name)
+                self._unusual |= (values < least) | (values > most)
+        return state
 
     def _probes(self, name: str, probes: tuple[str, ...], tolerance: float) -> Floats:
         """The median of the probes that work. Three outvote one that has drifted; two cannot."""
@@ -151,6 +161,7 @@ class Readings:
             correlations.channiwala_parikh(carbon, hydrogen, nitrogen, oxygen, sulfur, ash) - latent
         )
         net_cv, gross_cv, estimated = self._heating_values(latent, from_elements, ~guessed)
+        self._unusual |= ~guessed & (np.abs(net_cv - from_elements) > _UNLIKE_ITS_ELEMENTS)
         coal = Coal(carbon, hydrogen, nitrogen, oxygen, sulfur, moisture, ash, net_cv)
         return coal, gross_cv, _SOURCES[guessed + 2 * estimated]
 

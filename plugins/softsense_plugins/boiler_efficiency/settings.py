@@ -8,13 +8,42 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from softsense import Floats, Plugin
 from softsense.durations import Duration
+from softsense.errors import did_you_mean
 from softsense.signals import GLOSSARY
 from softsense.signals.boiler import FAST_HOLD, PROBES
 from softsense.signals.coal import COAL_HOLD
+from softsense.signals.slips import out_of_range
+from softsense_plugins.physics.limits import RISING, within
 
 Points: TypeAlias = tuple[tuple[float, float], ...]
 CONTROLLED = ("flue_temp", "flue_o2", "flue_co", "fly_ash_carbon", "bottom_ash_carbon")
 """What the operator can move."""
+_TAGS = (*CONTROLLED, "air_temp", "humidity", "load", "coal_flow", "support_fuel")
+_USUAL = {
+    "air_temp": (-45.0, 55.0),
+    "flue_temp": (70.0, 220.0),
+    "flue_o2": (0.5, 12.0),
+    "flue_co": (0.0, 10_000.0),
+    "humidity": (0.0, 0.04),
+    "fly_ash_carbon": (0.0, 30.0),
+    "bottom_ash_carbon": (0.0, 50.0),
+}
+"""Beyond these a reading is possible, but more likely in the wrong unit or from a failing instrument."""
+_LEAST_BARE_SECONDS = 600
+
+
+def _with_unit(value: object) -> object:
+    if isinstance(value, str) and value.replace(".", "", 1).isdigit():
+        value = float(value)
+    if isinstance(value, int | float) and 0 < value < _LEAST_BARE_SECONDS:
+        raise ValueError(
+            f'{value:g} would be seconds. Give a unit: "{value:g}h", "{value:g}m" or "{value:g}s"'
+        )
+    return value
+
+
+Lasting = Annotated[Duration, BeforeValidator(_with_unit)]
+"""A time that is usually hours, so that a small bare number is a slip."""
 
 
 def _as_points(value: object) -> object:
@@ -67,10 +96,8 @@ class Settings(Plugin):
     o2_basis: Literal["dry", "wet"] = Field(
         description="dry for an extractive analyser with a cooler, wet for a zirconia probe in the duct."
     )
-    air_heater_leakage: float = Field(
+    air_heater_leakage: Annotated[float, within("%", 0.5, 40, or_zero=True)] = Field(
         0,
-        ge=0,
-        le=40,
         description="Air leaking in between the O2 probe and the gas thermometer, % of the gas.",
     )
     method: Literal["elements", "short"] = Field(
@@ -85,24 +112,45 @@ class Settings(Plugin):
         "net", description="The heating value that losses are a % of."
     )
 
-    fly_ash_share: float = Field(90, ge=0, le=100, description="% of the ash that leaves as fly ash.")
+    fly_ash_share: Annotated[float, within("%", 2, 100, or_zero=True)] = Field(
+        90, description="% of the ash that leaves as fly ash."
+    )
     bottom_ash_temp: float = Field(800, ge=25, le=1700, description="°C at which bottom ash leaves.")
-    surface_loss: float = Field(0.4, ge=0, le=10, description="% of the net heating value, at rated load.")
-    fly_ash_carbon: float = Field(2, ge=0, le=60, description="% combustible in fly ash, when not measured.")
-    bottom_ash_carbon: float = Field(5, ge=0, le=70, description="The same for bottom ash.")
+    surface_loss: Annotated[float, within("%", 0.05, 10, or_zero=True)] = Field(
+        0.4, description="% of the net heating value, at rated load."
+    )
+    fly_ash_carbon: Annotated[float, within("%", 0.1, 60, or_zero=True)] = Field(
+        2, description="% combustible in fly ash, when not measured."
+    )
+    bottom_ash_carbon: Annotated[float, within("%", 0.1, 70, or_zero=True)] = Field(
+        5, description="The same for bottom ash."
+    )
     humidity: float = Field(0.01, ge=0, le=0.08, description="kg/kg of dry air, when not measured.")
     flue_co: float = Field(0, ge=0, le=50_000, description="ppm, when not measured.")
-    sulfur: float = Field(0.8, ge=0, le=10, description="% of the coal, when not measured.")
+    sulfur: Annotated[float, within("%", 0.05, 10, or_zero=True)] = Field(
+        0.8, description="% of the coal, when not measured."
+    )
     uncertainty: Uncertainty = Field(Uncertainty(), description="Standard deviations of measured inputs.")
 
     rated_load: float | None = Field(None, gt=0, description="Full load, in the unit of the signal load.")
-    min_load: float = Field(35, gt=0, le=100, description="% of rated_load under which there is no answer.")
-    start_up_o2: float = Field(
-        15, gt=0, description="% O2 above which the boiler is taken to be starting up."
+    min_load: Annotated[float, within("%", 1, 100)] = Field(
+        35, description="% of rated_load under which there is no answer."
     )
-    bunker_delay: Duration = Field(0, description="From the coal's sampling to its burning.")
-    coal_hold: Duration = Field(COAL_HOLD, description="How long a coal analysis stands.")
-    tag_hold: Duration = Field(FAST_HOLD, description="How long an O2 or gas temperature reading stands.")
+    start_up_o2: Annotated[float, within("%", 1, 21)] = Field(
+        15, description="% O2 above which the boiler is taken to be starting up."
+    )
+    bunker_delay: Lasting = Field(0, description="From the coal's sampling to its burning.")
+    coal_hold: Lasting = Field(COAL_HOLD, description="How long a coal analysis stands.")
+    tag_hold: Lasting = Field(
+        FAST_HOLD,
+        description="How long any tag's reading stands. A slow tag keeps its own hold if that is longer.",
+    )
+    holds: dict[str, Lasting] = Field(
+        {}, description='The holds of single tags, such as { load = "12h" }. They override tag_hold.'
+    )
+    usual: dict[str, Annotated[tuple[float, float], RISING]] = Field(
+        {}, description="A tag's range outside which a row is extrapolated, such as { air_temp = [0, 90] }."
+    )
     frozen_after: Duration = Field(
         3600, description="A probe that repeats itself this long has failed; 0 is off."
     )
@@ -137,23 +185,46 @@ class Settings(Plugin):
     def operating_targets(self) -> dict[str, Points]:
         return {name: curve for name in CONTROLLED if (curve := getattr(self, f"target_{name}"))}
 
+    @property
+    def usual_ranges(self) -> dict[str, tuple[float, float]]:
+        return _USUAL | self.usual
+
+    def hold_of(self, tag: str, probe: str = "") -> float:
+        own = GLOSSARY[tag].hold or FAST_HOLD
+        general = max(own, self.tag_hold) if own > FAST_HOLD else self.tag_hold
+        return self.holds.get(probe, self.holds.get(tag, general))
+
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        ranges = {name: (curve, GLOSSARY[name].valid) for name, curve in self.operating_targets.items()}
+        probes = self.o2_probes + self.flue_temp_probes
+        for setting, known in (("holds", (*_TAGS, *probes)), ("usual", tuple(_USUAL))):
+            for name in getattr(self, setting).keys() - known:
+                listed = ", ".join(dict.fromkeys(known))
+                raise ValueError(
+                    f"{setting} has no tag {name!r}.{did_you_mean(name, known)} It takes {listed}"
+                )
+        targets = self.operating_targets
+        if self.target_air_temp is not None:
+            targets["air_temp"] = ((0, self.target_air_temp),)
+        ranges = {
+            name: (curve, GLOSSARY[name].unit, self.usual_ranges[name]) for name, curve in targets.items()
+        }
         if self.target_efficiency:
-            ranges["efficiency"] = (self.target_efficiency, (30, 110))
-        elif ranges or self.fuel_price is not None or self.target_air_temp is not None:
+            ranges["efficiency"] = (self.target_efficiency, "%", (30, 110))
+        elif ranges or self.fuel_price is not None:
             raise ValueError(
                 "The other targets and fuel_price explain the gap to target_efficiency, so set it too"
             )
-        for name, (curve, (low, high)) in ranges.items():
-            if not all(low <= value <= high for _, value in curve):
-                raise ValueError(
-                    f"target_{name} must lie between {low:g} and {high:g}; pairs are [load, value]"
-                )
+        for name, (curve, unit, valid) in ranges.items():
+            for _, value in curve:
+                if not valid[0] <= value <= valid[1]:
+                    order = ". Pairs are [load, value]" * (len(curve) > 1)
+                    widen = f". If it is right, widen usual.{name}" * (name in _USUAL)
+                    raise ValueError(
+                        f"target_{name} must lie {out_of_range(value, unit, valid)}{order}{widen}"
+                    )
         if self.rated_heat_input and not self.rated_load:
             raise ValueError("rated_heat_input needs rated_load")
-        probes = self.o2_probes + self.flue_temp_probes
         if len(set(probes)) < len(probes):
             raise ValueError("A probe is named twice in o2_probes and flue_temp_probes")
         return self

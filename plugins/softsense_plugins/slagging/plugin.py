@@ -12,7 +12,7 @@ from softsense.contract import Z90
 from softsense.learning.trainable import Trainable, Variant
 from softsense_plugins.physics import ash as indices
 from softsense_plugins.physics.ash import Ash
-from softsense_plugins.physics.limits import RISING
+from softsense_plugins.physics.limits import RISING, within
 from softsense_plugins.slagging import experience
 from softsense_plugins.slagging.experience import CLASSES
 from softsense_plugins.slagging.softening import Softening
@@ -30,6 +30,7 @@ _DEFAULTED = np.array(
     dtype=object,
 )
 _Two = Annotated[tuple[float, float], RISING]
+_Temperatures = Annotated[_Two, within("°C", 800, 1800)]
 _Three = Annotated[tuple[float, float, float], RISING]
 
 _INPUTS = (
@@ -45,8 +46,8 @@ _INPUTS = (
 _OUTPUTS = (
     Output(_SOFTENING, "°C", "Ash softening temperature, reducing atmosphere", interval=True),
     Output("softening_source", description="measured or predicted", text=True),
-    Output("slagging_class", description="slight, medium or severe", text=True, learn=True),
-    Output("slagging_risk", "", "Probability that the class is severe"),
+    Output("slagging_class", description="slight, medium or severe", classes=CLASSES, learn=True),
+    Output("slagging_risk", "", "Probability that the class is severe", valid=(0, 1)),
     Output("slagging_index", "", "The composite index R; higher is worse", interval=True, learn=False),
     Output("disagreement", "", "Share of the indices that point to another class"),
     Output("ash_type", description="bituminous or lignitic, which chooses the indices", text=True),
@@ -57,7 +58,7 @@ _OUTPUTS = (
     Output("fusion_index", "°C", "Rs*, for lignitic ash with measured fusion temperatures"),
     Output("t250", "°C", "Temperature at 250 poise, for bituminous ash"),
     Output("fouling_index", "", "Rf for bituminous ash, Na2O for lignitic ash"),
-    Output("fouling_class", description="low, medium, high or severe", text=True),
+    Output("fouling_class", description="low, medium, high or severe", classes=_FOULING),
     Output("limit_shift", "K", "How far observed slagging has moved this unit's limits"),
     Output("defaulted", description="Oxides for which a typical value stood in", text=True),
 )
@@ -74,18 +75,18 @@ _SEVERE = Alarm(
 class Slagging(Trainable):
     """Ash softening temperature, slagging class and risk, and the usual slagging and fouling indices."""
 
-    softening_limits: _Two = Field(
+    softening_limits: _Temperatures = Field(
         (1260, 1390), description="°C. Severe below the first, slight from the second."
     )
     index_limits: _Two = Field((1.5, 2.5), description="Where the composite index turns medium, and severe.")
     base_acid_limits: _Two = Field((0.206, 0.4), description="The same for the base-to-acid ratio.")
     silica_alumina_limits: _Two = Field((1.87, 2.65), description="The same for SiO2 / Al2O3.")
     sulfur_index_limits: _Two = Field((0.6, 2.0), description="The same for Rs.")
-    silica_ratio_limits: _Two = Field(
+    silica_ratio_limits: Annotated[_Two, within("%", 10, 100)] = Field(
         (66.1, 78.8), description="Severe below the first, slight from the second."
     )
-    fusion_index_limits: _Two = Field((1232, 1343), description="The same for Rs*, in °C.")
-    t250_limits: _Two = Field((1200, 1300), description="The same for T250, in °C.")
+    fusion_index_limits: _Temperatures = Field((1232, 1343), description="The same for Rs*, in °C.")
+    t250_limits: _Temperatures = Field((1200, 1300), description="The same for T250, in °C.")
     fouling_limits: _Three = Field((0.2, 0.5, 1.0), description="Where Rf turns medium, high and severe.")
     sodium_limits: _Two = Field((3, 6), description="Na2O at which lignitic ash fouls highly, and severely.")
     low_flux_sodium_limits: _Two = Field(
