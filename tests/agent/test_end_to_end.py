@@ -150,7 +150,9 @@ def test_each_alarm_reaches_every_receiver_once_across_a_restart(tmp_path, broke
         agent.kill()
         agent.start()
         send(1)
-        softsense("alarms", agent.config, "shelve", "w1", "high_water_cut", "--for", "2h", "--who", "shift A")
+        shelve = ("alarms", agent.config, "shelve", "w1", "high_water_cut", "--who", "shift A", "--for")
+        assert "needs a unit" in softsense(*shelve, "8", check=False).stderr
+        assert "is shelved until 20" in softsense(*shelve, "2h").stdout
         wait_for(lambda: len(listener.messages) > 2)
         assert [(told["state"], told["who"]) for _, told, _ in listener.messages[2:]] == [
             ("shelved", "shift A")

@@ -62,7 +62,24 @@ def test_shelving_can_be_undone():
     assert alarms.tick(now(700)) == []
 
 
+@pytest.mark.parametrize(("risk", "after"), [(0.9, "unacknowledged"), (0.1, "normal")])
+def test_an_alarm_can_be_shelved_before_it_is_raised(risk, after):
+    alarms = slagging()
+    alarms.observe(rows("coal", 0, "B", risk=0.1))
+    for name in ("slagging", "silent_source"):
+        assert states(alarms.shelve("B", name, "shift B", now(1), 600)) == ["shelved"]
+    alarms = Disk().restart(alarms)
+    assert alarms.tick(now(2)) == alarms.observe(rows("coal", 3, "B", risk=risk)) == []
+    assert {c.alarm: c.state for c in alarms.tick(now(601))} == {"slagging": after, "silent_source": "normal"}
+
+
 def test_mistakes_name_their_cure():
+    with pytest.raises(SoftsenseError, match="asset named 'Z'"):
+        slagging().shelve("Z", "slagging", "shift B", now(1), 600)
+    with pytest.raises(SoftsenseError, match=r"no alarm 'dry'.*It has: .*wet"):
+        slagging().shelve("A", "dry", "shift B", now(1), 600)
+    with pytest.raises(SoftsenseError, match="not standing"):
+        slagging().acknowledge("A", "wet", "shift B", now(1))
     with pytest.raises(SoftsenseError, match="Did you mean 'slagging'"):
         slagging().acknowledge("A", "slaging", "shift B", now(1))
     with pytest.raises(SoftsenseError, match="enabled = false"):

@@ -203,6 +203,9 @@ def test_settings_for_some_assets_override_the_general_ones():
         ({"name": "slagging", "thickness": 2}, "no log"),
         ({"name": "slagging", "model": "cole"}, "Did you mean 'coal'"),
         ({"name": "slagging", "suppress": {"signal": "load", "below": 1}}, "same row"),
+        ({"name": "slagging", "below": 0.2}, "when risk is above 0.5. Give `above`.*name the `signal`"),
+        ({"name": "x", "signal": "ash", "below": 500}, "between 0 and 80 %, not 500"),
+        ({"name": "wet", "above": -1}, "between 0 and 1"),
         ({"name": "backlog", "above": 5}, "agent's own"),
     ],
 )
@@ -261,3 +264,16 @@ def test_the_clock_completes_the_delays_of_a_quiet_tag():
 def test_the_clock_completes_no_delay_after_a_row_without_an_answer():
     alarms = board()
     assert alarms.observe(rows("boiler", [0, 1], efficiency=[88, NAN])) + alarms.tick(int(at(500))) == []
+
+
+def test_a_corrected_sample_moves_the_alarm_only_while_it_is_the_newest():
+    alarms, disk = board(), Disk()
+    assert events(alarms.observe(rows("coal", [0, 100], risk=[0.1, 0.9]))) == ["raised"]
+    assert alarms.observe(rows("coal", 0, received=200, risk=0.2)) == []
+    alarms = disk.restart(alarms)
+    assert alarms.observe(rows("coal", 100, received=300, risk=0.8)) == []
+    cleared = alarms.observe(rows("coal", 100, received=400, risk=0.1))
+    assert alarms.observe(rows("coal", 0, received=500, risk=0.9)) == []
+    raised = alarms.observe(rows("coal", 100, received=600, risk=0.7))
+    assert [(c.event, c.value) for c in cleared + raised] == [("cleared", 0.1), ("raised", 0.7)]
+    assert at(100) < cleared[0].time < raised[0].time

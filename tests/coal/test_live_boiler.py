@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from softsense import check_plugin
+from softsense import SoftsenseError, check_plugin
 from softsense.agent.setup import Setup
 from softsense.columns import SECOND, concatenate
 from softsense.records import Message
@@ -26,12 +26,12 @@ WET_COAL = {"moisture": 30, "ash": 6, "volatile_matter": 30}
 
 
 class Agent:
-    def __init__(self, folder, models):
+    def __init__(self, folder, models, more=""):
         tables = "".join(
             f'[[model]]\nplugin = "{name}"\nsettings = {{ {given} }}\n' for name, given in models.items()
         )
         sources = "".join(f'[[source]]\ntopic = "plant/{{asset}}/{kind}"\n' for kind in ("coal", "boiler"))
-        (folder / "agent.toml").write_text(f'[mqtt]\nurl = "mqtt://127.0.0.1:1883"\n{sources}{tables}')
+        (folder / "agent.toml").write_text(f'[mqtt]\nurl = "mqtt://127.0.0.1:1883"\n{sources}{tables}{more}')
         setup = Setup(folder / "agent.toml")
         self.engine, self.decoder = setup.engine(), setup.decoder()
         self.results, self.alarms = [], []
@@ -75,7 +75,9 @@ def tags(minute, **changes):
 
 @pytest.fixture
 def boiler(tmp_path):
-    return lambda settings="": Agent(tmp_path, {"boiler_efficiency": 'o2_basis = "dry"' + settings})
+    return lambda settings="", alarm="": Agent(
+        tmp_path, {"boiler_efficiency": 'o2_basis = "dry"' + settings}, alarm and f"[[alarm]]\n{alarm}"
+    )
 
 
 def test_a_coal_burns_after_its_time_in_the_bunker(boiler):
@@ -108,6 +110,71 @@ def test_a_failed_probe_gives_no_efficiency(boiler, reading, reason, minute):
     agent.send([coal(0, DRY_COAL), *map(tags, range(5)), *(tags(m, flue_o2=reading) for m in range(5, 80))])
     quality = agent.table("boiler_efficiency")["quality"]
     assert quality.tolist() == ["good"] * minute + [reason] * (80 - minute)
+
+
+@pytest.mark.parametrize(
+    ("settings", "later"),
+    [
+        ("", ["stale air_temp"] * 2),
+        (', tag_hold = "12h"', ["good", "stale air_temp"]),
+        (', holds = { air_temp = "1d" }', ["stale load"] * 2),
+        (', tag_hold = "1d", holds = { load = "5h" }', ["good", "stale load"]),
+    ],
+)
+def test_tags_sent_only_on_change_stand_as_long_as_the_user_says(boiler, settings, later):
+    agent = boiler(", rated_load = 600" + settings)
+    agent.send([coal(0, DRY_COAL), tags(0, load=500), tags(240, air_temp=None), tags(781, air_temp=None)])
+    assert agent.table("boiler_efficiency")["quality"].tolist() == ["good", *later]
+
+
+@pytest.mark.parametrize("target", ["", ", target_efficiency = 93"])
+def test_low_efficiency_below_a_limit_watches_the_efficiency(boiler, target):
+    agent = boiler(target, 'name = "low_efficiency"\nbelow = 92')
+    agent.send([coal(0, DRY_COAL), *map(tags, range(5))])
+    assert not agent.alarms
+    agent.send(tags(minute, flue_temp=190) for minute in range(5, 10))
+    assert [(a.alarm, a.signal, a.limit) for a in agent.alarms] == [("low_efficiency", "efficiency", 92)]
+
+
+@pytest.mark.parametrize(
+    ("alarm", "words"),
+    [
+        ('name = "weak"\nsignal = "net_cv"\nbelow = 5000', "For 5000 kcal/kg, write 20.93"),
+        ('name = "weak"\nsignal = "net_cv"\nabove = 5000', "between 2 and 39"),
+        ('name = "low_efficiency"\nbelow = 0.92', "write 92"),
+        ('name = "low_efficiency"\nabove = 92', "efficiency_gap lies"),
+        ('name = "airy"\nsignal = "flue_o2"\nabove = 0.06', "write 6"),
+        ('name = "severe_slagging"\nbelow = 0.2', "name the `signal`"),
+    ],
+)
+def test_a_limit_in_the_wrong_unit_is_refused(tmp_path, alarm, words):
+    efficiency = 'o2_basis = "dry", target_efficiency = 93'
+    with pytest.raises(SoftsenseError, match=words):
+        Agent(
+            tmp_path,
+            {"heating_value": "", "slagging": "", "boiler_efficiency": efficiency},
+            f"[[alarm]]\n{alarm}",
+        )
+
+
+def test_a_rule_may_watch_for_a_probe_beyond_its_range(boiler):
+    agent = boiler(alarm='name = "in_air"\nsignal = "flue_o2"\nabove = 20')
+    agent.send(tags(minute, flue_o2=20.9) for minute in range(3))
+    assert [alarm.alarm for alarm in agent.alarms] == ["in_air"]
+
+
+def test_the_alarm_follows_a_correction_of_the_newest_sample_only(tmp_path):
+    agent, lean = Agent(tmp_path, {"ignition": ""}), DRY_COAL | {"volatile_matter": 8}
+    for hour, analysis, arrives, events in [
+        (0, DRY_COAL, 0, []),
+        (1, lean, 1, ["raised"]),
+        (0, DRY_COAL | {"ash": 13}, 2, []),
+        (1, DRY_COAL, 3, ["cleared"]),
+        (0, lean, 4, []),
+    ]:
+        agent.alarms = []
+        agent.send([coal(hour, analysis, arrives)])
+        assert [alarm.event for alarm in agent.alarms] == events
 
 
 def test_a_lean_coal_hovering_at_the_limit_raises_one_alarm(tmp_path):

@@ -16,7 +16,7 @@ from softsense.engine.alarms.rulebook import Rulebook
 from softsense.engine.alarms.setting import SILENT_SOURCE, AlarmSetting, Watched
 from softsense.engine.alarms.silence import SHORTEST_SILENCE, SourceWatch
 from softsense.engine.alarms.watch import ModelWatch
-from softsense.errors import SoftsenseError
+from softsense.errors import SoftsenseError, did_you_mean
 from softsense.packing import pack, unpack
 from softsense.records import Result
 from softsense.signals import Kind
@@ -162,15 +162,57 @@ class AlarmBoard:
         )
 
     def acknowledge(self, asset: str, alarm: str, who: str, now: int, note: str = "") -> list[AlarmChange]:
-        return self._ledger.acknowledge(asset, alarm, who, now, note)
+        return self._ledger.acknowledge(self._raised_before(asset, alarm), who, now, note)
 
     def shelve(
         self, asset: str, alarm: str, who: str, now: int, seconds: float, note: str = ""
     ) -> list[AlarmChange]:
-        return self._ledger.shelve(asset, alarm, who, now, seconds, note)
+        """An alarm may be shelved before it is raised, as for planned work."""
+        last = self._ledger.latest.get((asset, alarm)) or self._at_rest(asset, alarm)
+        return self._ledger.shelve(last, who, now, seconds, note)
 
     def unshelve(self, asset: str, alarm: str, who: str, now: int) -> list[AlarmChange]:
-        return self._ledger.unshelve(asset, alarm, who, now)
+        return self._ledger.unshelve(self._raised_before(asset, alarm), who, now)
+
+    def _raised_before(self, asset: str, alarm: str) -> AlarmChange:
+        if (asset, alarm) not in self._ledger.latest:
+            self._at_rest(asset, alarm)
+            raise SoftsenseError(
+                f"{alarm!r} is not standing for {asset!r}. `softsense alarms` lists what is."
+            )
+        return self._ledger.latest[asset, alarm]
+
+    def _at_rest(self, asset: str, alarm: str) -> AlarmChange:
+        """An alarm that the configuration gives the asset, and that was never raised."""
+        watches: list[ModelWatch | SourceWatch] = [*self._models.values(), *self._sources.values()]
+        heard = {name for watch in watches for name in watch.assets}
+        past = [name for owner, name in self._ledger.latest if owner == asset]
+        if asset not in heard and not past:
+            hint = did_you_mean(asset, heard | {owner for owner, _ in self._ledger.latest})
+            raise SoftsenseError(f"No live data has come from an asset named {asset!r}.{hint}")
+        defined: list[AlarmChange] = []
+        if asset in heard:
+            defined.append(self._own(asset, SILENT_SOURCE, "", False, 0, "", "medium"))
+            for model, rules in self._rules(asset).items():
+                quiet = self._own(asset, "model_drift", model, False, 0, "", "low")
+                defined.append(quiet)
+                defined += [
+                    msgspec.structs.replace(
+                        quiet, alarm=r.name, signal=r.signal, priority=r.priority, message=r.message
+                    )
+                    for r in rules
+                ]
+        found = {change.alarm: change for change in defined if self._still_ruled(change)}
+        if alarm not in found:
+            names = sorted(name for name in {*found, *past} if not name.endswith(".model_drift"))
+            hint = did_you_mean(alarm, {*found, *past})
+            raise SoftsenseError(f"{asset!r} has no alarm {alarm!r}.{hint} It has: {', '.join(names)}.")
+        return msgspec.structs.replace(found[alarm], acknowledged=True, reason="It has not been raised.")
+
+    def limits(self, asset: str, model: str, signal: str) -> list[tuple[str, float]]:
+        """The alarms on one signal of a model, with their limits. Any thread may ask."""
+        rules = (rule for rule in self._rules_of(model, asset) if rule.signal == signal)
+        return [(rule.name, limit) for rule in rules for limit in (rule.above, rule.below) if isfinite(limit)]
 
     def standing(self) -> list[dict[str, Any]]:
         """Every alarm that is raised, shelved, or over but unacknowledged, most urgent first."""

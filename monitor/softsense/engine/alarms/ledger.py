@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from softsense.columns import SECOND
 from softsense.engine.alarms.change import PRIORITY_RANK, AlarmChange, Event, State
-from softsense.errors import SoftsenseError, did_you_mean
+from softsense.errors import SoftsenseError
 
 LONGEST_SHELF = 366 * 86400.0
 _LONGEST_TEXT = 1000
@@ -50,32 +50,28 @@ class Ledger:
                 told.append(change)
         return told
 
-    def acknowledge(self, asset: str, alarm: str, who: str, now: int, note: str) -> list[AlarmChange]:
-        last = self._find(asset, alarm)
+    def acknowledge(self, last: AlarmChange, who: str, now: int, note: str) -> list[AlarmChange]:
         if last.acknowledged or last.state == "shelved":
             return []
         return self._act(last, "acknowledged", now, who, note, acknowledged=True)
 
-    def shelve(
-        self, asset: str, alarm: str, who: str, now: int, seconds: float, note: str
-    ) -> list[AlarmChange]:
+    def shelve(self, last: AlarmChange, who: str, now: int, seconds: float, note: str) -> list[AlarmChange]:
         if not 0 < seconds <= LONGEST_SHELF:
             raise SoftsenseError(
                 "An alarm is shelved for more than no time and at most a year. To be rid of it for good, "
                 "set `enabled = false` in its [[alarm]] table."
             )
         until = now + round(seconds * SECOND)
-        return self._act(self._find(asset, alarm), "shelved", now, who, note, shelved_until=until)
+        return self._act(last, "shelved", now, who, note, shelved_until=until)
 
-    def unshelve(self, asset: str, alarm: str, who: str, now: int) -> list[AlarmChange]:
-        last = self._find(asset, alarm)
+    def unshelve(self, last: AlarmChange, who: str, now: int) -> list[AlarmChange]:
         if last.state != "shelved":
             return []
         return self._act(last, "unshelved", now, who, "", shelved_until=None, acknowledged=not last.active)
 
     def end_shelving(self, now: int) -> list[AlarmChange]:
         due = [key for key, until in self._shelved.items() if until <= now]
-        return [change for asset, alarm in due for change in self.unshelve(asset, alarm, "", now)]
+        return [change for key in due for change in self.unshelve(self.latest[key], "", now)]
 
     def remove(self, last: AlarmChange, now: int) -> list[AlarmChange]:
         gone = replace(last, active=False, acknowledged=True, shelved_until=None)
@@ -100,15 +96,6 @@ class Ledger:
             self._shelved.pop(key, None)
         else:
             self._shelved[key] = last.shelved_until
-
-    def _find(self, asset: str, alarm: str) -> AlarmChange:
-        if (asset, alarm) not in self.latest:
-            names = [name for owner, name in self.latest if owner == asset]
-            hint = did_you_mean(alarm, names) if names else did_you_mean(asset, {a for a, _ in self.latest})
-            raise SoftsenseError(
-                f"{asset!r} has had no alarm {alarm!r}.{hint} `softsense alarms` lists them."
-            )
-        return self.latest[asset, alarm]
 
     def _act(
         self, last: AlarmChange, event: Event, now: int, who: str, note: str, **fields: Any

@@ -9,6 +9,7 @@ from softsense.engine.alarms.rule import Rule
 from softsense.engine.alarms.setting import AGENT_ALARMS, SILENT_SOURCE, AlarmSetting, Watched
 from softsense.errors import SoftsenseError, did_you_mean
 from softsense.signals import GLOSSARY
+from softsense.signals.slips import out_of_range
 
 _LIMITS = ("above", "below", "equals")
 _CONDITION = (*_LIMITS, "probability", "deadband")
@@ -30,6 +31,17 @@ def _layered(name: str, layers: Iterable[Alarm | AlarmSetting]) -> AlarmSetting:
     return AlarmSetting.model_construct(None, **merged)
 
 
+def _with_signal(setting: AlarmSetting, so_far: AlarmSetting, model: Watched) -> AlarmSetting:
+    """`low_<output>` with `below`, or `high_<output>` with `above`, watches that output, unless it only
+    moves a limit that the alarm has already."""
+    word, _, signal = setting.name.partition("_")
+    side = {"low": "below", "high": "above"}.get(word)
+    if setting.signal or not side or not model.output(signal):
+        return setting
+    is_new = getattr(setting, side) is not None and getattr(so_far, side) is None
+    return setting.model_copy(update={"signal": signal}) if is_new else setting
+
+
 def _fault(rule: AlarmSetting, model: Watched) -> str | None:
     """Why a rule cannot work on a model that has its signal."""
     for state in rule.suppress:
@@ -47,14 +59,15 @@ def _fault(rule: AlarmSetting, model: Watched) -> str | None:
         if known.text != bool(test.equals):
             kind, cure = ("text", "`equals`") if known.text else ("a number", "`above` or `below`")
             return f"{signal} is {kind}. Use {cure}."
-        least, most = known.valid or (-inf, inf)
-        if (test.above is not None and test.above >= most) or (
-            test.below is not None and test.below <= least
-        ):
-            return (
-                f"{signal} lies between {least:g} and {most:g} {known.unit}".rstrip()
-                + ". Use a limit within."
-            )
+        entry = GLOSSARY.get(signal)
+        least, most = known.valid or (entry.valid if entry and entry.unit == known.unit else (-inf, inf))
+        # Such a rule is tied to a model that passes any value, since one out of range may be its point.
+        as_measured = rule.model and not model.output(signal)
+        for side, limit, near, far in ((1, test.above, least, most), (-1, test.below, most, least)):
+            if limit is None:
+                continue
+            if side * limit < side * near or (side * limit >= side * far and not as_measured):
+                return f"{signal} lies {out_of_range(limit, known.unit, (least, most))}."
     output = model.output(rule.signal or "")
     if rule.probability and not (output and output.interval and output.name == rule.signal):
         return f"`probability` needs an estimate with an interval, and {rule.signal} has none. Leave it out."
@@ -104,8 +117,11 @@ class Rulebook:
         )
 
     def _merged(self, name: str, settings: Sequence[AlarmSetting], model: Watched) -> AlarmSetting:
-        defaults = [alarm for alarm in model.alarms if alarm.name == name]
-        return _layered(name, [*defaults, *(s for s in settings if s.model in (None, model.name))])
+        layers: list[Alarm | AlarmSetting] = [alarm for alarm in model.alarms if alarm.name == name]
+        for setting in settings:
+            if setting.model in (None, model.name):
+                layers.append(_with_signal(setting, _layered(name, layers), model))
+        return _layered(name, layers)
 
     def _hosts(
         self, name: str, settings: Sequence[AlarmSetting], models: Iterable[Watched]
@@ -149,11 +165,25 @@ class Rulebook:
         for model, rule in named:
             if any(alarm.name == name for alarm in model.alarms):
                 self._check_on(rule, [model])
+                self._check_direction(setting, [s for s in below if s is not setting], model)
         logs = [model.kind == "log" for model, _ in hosts]
         if all(logs) and (setting.on_delay or setting.off_delay):
             raise SoftsenseError(f"Alarm {name!r} watches a log, which has no delays. Give `thickness` in m.")
         if not any(logs) and setting.thickness:
             raise SoftsenseError(f"Alarm {name!r} watches no log, so it has no thickness. Give `on_delay`.")
+
+    def _check_direction(self, setting: AlarmSetting, wider: list[AlarmSetting], model: Watched) -> None:
+        """A limit on the other side of a plugin's alarm is most likely meant for another signal."""
+        before = self._merged(setting.name, wider, model)
+        if _with_signal(setting, before, model).signal or before.equals:
+            return
+        for side, other in (("above", "below"), ("below", "above")):
+            if getattr(setting, side) is not None and getattr(before, side) is None:
+                raise SoftsenseError(
+                    f"Alarm {setting.name!r} is raised when {before.signal} is {other} "
+                    f"{getattr(before, other):g}. Give `{other}` to move that limit, or name the `signal` "
+                    f"that `{side} = {getattr(setting, side):g}` is meant for."
+                )
 
     @staticmethod
     def _underlies(wider: AlarmSetting, setting: AlarmSetting) -> bool:
@@ -170,4 +200,4 @@ class Rulebook:
         else:
             fault = _fault(rule, holder)
         if fault:
-            raise SoftsenseError(f"Alarm {rule.name!r} could never fire: {fault}")
+            raise SoftsenseError(f"Alarm {rule.name!r} cannot work: {fault}")

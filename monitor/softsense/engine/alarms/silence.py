@@ -33,6 +33,10 @@ class SourceWatch:
     def size(self) -> int:
         return len(self._roster.names)
 
+    @property
+    def assets(self) -> list[str]:
+        return self._roster.names
+
     def _enrol(self, assets: Sequence[str]) -> Ints:
         known = self.size
         codes = self._roster.codes(assets)

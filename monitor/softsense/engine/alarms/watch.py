@@ -175,6 +175,10 @@ class ModelWatch:
             timer.seen = (*seen[:4], min(seen[4] + gap, now))
             self._roster.touch(code)
 
+    @property
+    def assets(self) -> list[str]:
+        return self._roster.names
+
     def is_active(self, asset: str, alarm: str) -> bool:
         code = int(self._enrol([asset])[0])
         timer = self._timers[alarm].slots[code] if alarm in self._timers else None
