@@ -172,6 +172,19 @@ def test_the_boiler_view_shows_efficiency_its_band_and_losses_that_add_up(visit,
     expect(boiler.locator(".ytitle")).to_have_text("Loss dry gas (%)")
 
 
+def test_a_sample_shows_its_analysis_and_a_trend_its_alarm_limit(visit, page):
+    visit("asset?asset=unit-2")
+    elements, slagging = panel(page, "Coal elements"), panel(page, "Slagging")
+    ash = elements.locator(".analysis .line", has_text="Ash")
+    assert float(ash.locator(".value").inner_text().split()[0]) == COAL["ash"]
+    ash.click()
+    assert drawn(elements, "Value")["y"] == [COAL["ash"]]
+    expect(elements.locator(".ytitle")).to_have_text("Ash (%)")
+    slagging.get_by_role("button", name="Slagging risk").click()
+    expect(slagging.locator(".legendtext", has_text="Severe slagging limit")).to_be_attached()
+    assert slagging.locator(".plot").evaluate("(plot) => plot.layout.shapes.map((s) => s.y0)") == [0.5]
+
+
 def test_a_users_own_plugin_has_a_view_and_a_trend(visit, page):
     visit("asset?asset=pump-1")
     assert drawn(panel(page, "Pump"), "Value")["y"] == list(range(10, 101, 10))
@@ -182,6 +195,7 @@ def test_the_well_view_follows_the_tool(agent, visit, page):
     visit("asset?asset=well-1")
     plot = page.locator(".log-chart .plot")
     expect(plot).to_contain_text("Water cut (v/v)")
+    assert set(plot.evaluate("(plot) => plot.data.find((t) => t.name === 'R deep').x")) == {40}
     tight = [row | {"porosity": 0.02, "permeability": 0.001} for row in sand(2010)]
     publish(agent.broker, [("field/well-1/log", sand(2005) + tight)])
     expect(page.locator("[data-label='Bottom (m)']")).to_have_text([re.compile(r"^2009\.[78]")])
@@ -204,6 +218,7 @@ def test_model_health_and_sources(visit, page):
     assert download.value.suggested_filename == "coal_elements.csv"
     assert [row["asset"] for row in rows] == [MARKUP, "unit-2", f"'{FORMULA}", "retired", "unit-1"]
     assert rows[3]["time"] == "2020-01-01T00:00:00Z"
+    assert float(rows[3]["ash"]) == COAL["ash"] and not any(":" in name for name in rows[3])
 
 
 def test_every_view_fits_a_phone(visit, page):

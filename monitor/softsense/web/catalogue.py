@@ -8,12 +8,15 @@ from softsense.columns import SECOND
 from softsense.contract import Output
 from softsense.engine.engine import HEALTH
 from softsense.engine.model import Model
+from softsense.records import INPUT
 
 LONGEST_FRESH = 7 * 86400 * SECOND
 _ORDER = ("log", "tag", "sample")
 _WORDS = {
     "co": "CO", "co2": "CO₂", "o2": "O₂", "cv": "CV", "temp": "temperature", "kh": "kh",
     "sw": "Sw", "swi": "Swi", "krw": "krw", "kro": "kro", "t250": "T250", "nox": "NOx",
+    "sio2": "SiO₂", "al2o3": "Al₂O₃", "fe2o3": "Fe₂O₃", "cao": "CaO", "mgo": "MgO", "na2o": "Na₂O",
+    "k2o": "K₂O", "tio2": "TiO₂", "so3": "SO₃", "ad": "air dried",
 }  # fmt: skip
 
 
@@ -25,6 +28,8 @@ class Shown:
     kind: str
     """`tag`, `sample` or `log`; or `layers`, when its results are intervals of a log."""
     outputs: tuple[Output, ...]
+    inputs: tuple[Output, ...]
+    """The numbers that a sample or log row came from, named as the history stores them."""
     headline: tuple[Output, ...]
     """The first main estimate and the first class; or, of a classifier, the class and its first number."""
     intervals: str
@@ -40,7 +45,7 @@ def label(name: str) -> str:
     >>> label("loss_co"), label("krw"), label("softening_temp")
     ('Loss CO', 'krw', 'Softening temperature')
     """
-    first, *rest = name.split("_")
+    first, *rest = name.removeprefix(INPUT).split("_")
     return " ".join([_WORDS.get(first, first[:1].upper() + first[1:]), *(_WORDS.get(w, w) for w in rest)])
 
 
@@ -73,6 +78,13 @@ def _describe(model: Model) -> Shown:
         model.name,
         wiring.kind if spec.outputs else "layers",
         outputs,
+        tuple(
+            Output(
+                INPUT + feed.declared.name, feed.declared.unit or feed.signal.unit, feed.signal.description
+            )
+            for feed in model.feeds
+            if not feed.signal.text
+        ),
         tuple(banded[:1] + classes if banded else classes + estimates[:1]) or outputs[:1],
         (f"{model.name}_{spec.summary_name}" if spec.outputs else model.name) if spec.summary_outputs else "",
         spec.summary_outputs,

@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from softsense.adapters.store.history import plain_inputs
 from softsense.columns import SECOND, Columns, present, size_of, take
 from softsense.engine.engine import HEALTH
 from softsense.errors import SoftsenseError
+from softsense.records import INPUT
 from softsense.web.catalogue import Shown, label, models_of
 from softsense.web.log_plot import log_layout
 from softsense.web.report_page import literal_figure
@@ -29,9 +31,9 @@ class Charts:
         self._trails = Trails(agent.core.store)
 
     def trend(self, asset: str, name: str, output: str, seconds: int, known: str) -> View | None:
-        """One output up to its latest row, with its interval, its target and the laboratory's values."""
+        """One output up to its latest row, with its interval, target, alarm limits and laboratory values."""
         model, table = self._model(asset, name), self._views.tables().get(name)
-        if output not in (o.name for o in model.outputs if not o.text):
+        if output not in (o.name for o in model.outputs + model.inputs if not o.text):
             raise SoftsenseError(f"{name} has no number named {output!r}.")
         if table is None or (row := row_of(table, asset)) is None:
             raise SoftsenseError(f"{name} has no result for {asset!r}.")
@@ -42,13 +44,15 @@ class Charts:
         if not (means := size_of(trail.rows) > 1):
             trail = self._trails.of(name, asset, until, span)
         checks = self._trails.of(HEALTH, asset)
-        if (version := f"{trail.version}.{checks.version}") == known:
+        limits = self._agent.core.engine.alarms.limits(asset, name, output)
+        if (version := f"{trail.version}.{checks.version}.{hash(tuple(limits))}") == known:
             return None
         labels = _labels(checks.rows, name, output)
         labels = take(labels, labels["time"] >= until - span) if "measured" in labels else {}
         return _series(trail.rows, output, model.kind == "sample") | {
             "version": version,
             "means": means,
+            "limits": [{"label": label(alarm), "value": limit} for alarm, limit in limits],
             "cut_at": trail.cut_at,
             "laboratory": [labels["time"] / 1e6, labels["measured"]] if labels else None,
         }
@@ -76,9 +80,9 @@ class Charts:
             intervals = take(intervals, intervals["pass"] == log_pass)
         figure = None
         if size_of(rows):
-            units = {output.name: output.unit for output in model.outputs}
+            units = {o.name.removeprefix(INPUT): o.unit for o in model.inputs + model.outputs}
             layers, zones = (t if {"top", "bottom"} <= t.keys() else {} for t in (layers, intervals))
-            figure = literal_figure(log_layout(rows, layers, zones, units))
+            figure = literal_figure(log_layout(plain_inputs(rows), layers, zones, units))
         shown = take(intervals, slice(-_MOST_INTERVALS, None))
         return {
             "version": version,

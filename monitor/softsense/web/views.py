@@ -89,7 +89,8 @@ class Views:
         models = [
             _result(model, model.outputs, tables[model.name], row, now)
             | {"intervals": model.intervals, "headline": [output.name for output in model.headline]}
-            | {"about": {output.name: output.description for output in model.outputs}}
+            | {"about": {output.name: output.description for output in model.outputs + model.inputs}}
+            | {"inputs": _result(model, model.inputs, tables[model.name], row, now)["values"]}
             for model in models_of(core.setup, asset)
             if (row := row_of(tables.get(model.name), asset)) is not None
         ]

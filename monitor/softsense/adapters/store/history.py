@@ -12,6 +12,7 @@ from softsense.adapters.store.state import Store
 from softsense.columns import NO_TIME, Columns, Ints, concatenate, factorise, size_of, take, texts
 from softsense.engine.engine import HEALTH
 from softsense.packing import unpack
+from softsense.records import INPUT
 
 REVISED = "_revised"
 SEPARATOR = "\x1f"
@@ -32,6 +33,14 @@ class Block(msgspec.Struct):
 def series_keys(measurement: str) -> tuple[str, ...]:
     """The columns that, with the time, tell one row of a measurement from another."""
     return ("asset", "model", "output") if measurement == HEALTH else ("asset",)
+
+
+def plain_inputs(table: Columns) -> Columns:
+    """A model's stored inputs under their own names. An output of the same name comes first."""
+    return {
+        name if name.removeprefix(INPUT) in table else name.removeprefix(INPUT): column
+        for name, column in table.items()
+    }
 
 
 def newest_of_each(table: Columns, keys: Iterable[str], rank: Ints) -> Columns:
@@ -113,7 +122,7 @@ class History:
                     table = take(
                         table, np.fromiter(map(final, identities, repeat(name != measurement)), bool)
                     )
-                yield {column: table.get(column, texts(size_of(table))) for column in names}
+                yield plain_inputs({column: table.get(column, texts(size_of(table))) for column in names})
 
     def rejects(self, each: int, payload_bytes: int) -> list[tuple[int, str, str, str, bytes]]:
         """Each source's latest, newest first: when, source, topic, reason and the payload's start."""

@@ -40,7 +40,7 @@ export function alarmTable(alarms, page, now, { brief = false } = {}) {
       ],
       "plain",
     ],
-    ["Raised", (alarm) => when(alarm.since, now), "nowrap lead"],
+    ["Raised", (alarm) => (alarm.since ? when(alarm.since, now) : "never"), "nowrap lead"],
     ["State", (alarm) => state(alarm, now), "state lead"],
     ["", (alarm) => actionsFor(alarm).map((action) => button(alarm, action)), "actions plain"],
   ];

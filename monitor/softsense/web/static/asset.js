@@ -34,6 +34,7 @@ function modelPanel(model, alarms, page, now) {
   const { asset, seconds } = page.parameters;
   const isLog = model.kind === "log" || model.kind === "layers";
   const numbers = model.values.filter(({ text }) => !text);
+  const analysis = isLog ? [] : model.inputs.filter(({ value }) => value !== null);
   const main =
     model.kind === "layers"
       ? []
@@ -49,7 +50,8 @@ function modelPanel(model, alarms, page, now) {
   const choice = `trend.${model.name}`;
   const trended = isLog
     ? null
-    : (numbers.find(({ name }) => name === page.parameters[choice]) ?? main.find(({ text }) => !text));
+    : ([...numbers, ...analysis].find(({ name }) => name === page.parameters[choice]) ??
+      main.find(({ text }) => !text));
 
   // A number is a button that puts it on the chart.
   function item(kind, value, ...content) {
@@ -121,6 +123,7 @@ function modelPanel(model, alarms, page, now) {
         rest.length > 0 &&
         h(".lines", null, rest.sort((a, b) => isLong(a) - isLong(b)).map(line)),
     ),
+    analysis.length > 0 && h(".analysis", null, h("h3", null, "Analysis"), analysis.map(line)),
     isLog && logChart({ asset, model: model.name }, intervals),
   );
 }

@@ -6,6 +6,7 @@ import { address, ask, empty, table } from "./parts.js";
 const INK = "#263238",
   BAND = "rgba(84, 110, 122, 0.2)",
   WHISKER = "#90a4ae",
+  LIMIT = "#b26a00",
   GRID = "#e6e9ec";
 const LABORATORY = { symbol: "diamond-open", size: 9, color: INK, line: { width: 1.5 } };
 const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "reset" };
@@ -69,11 +70,8 @@ function plot(data, layout) {
 const dates = (milliseconds) => milliseconds.map((time) => (time === null ? null : new Date(time)));
 const titled = (label, name) => (name ? `${label} (${unit(name)})` : label);
 // plotly draws some tags, so a plugin's words are escaped.
-const axisTitle = (text) => ({
-  text: text.replaceAll("&", "&amp;").replaceAll("<", "&lt;"),
-  standoff: 8,
-  font: { size: 11 },
-});
+const literal = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+const axisTitle = (text) => ({ text: literal(text), standoff: 8, font: { size: 11 } });
 const cutNote = ({ cut_at }) =>
   cut_at && h("small", null, `Too many rows to draw: those before ${stamp(cut_at)} are in the CSV.`);
 
@@ -132,9 +130,22 @@ export function trendChart(parameters, output) {
       data.laboratory && along(data.laboratory, { name: "Laboratory", mode: "markers", marker: LABORATORY }),
     ].filter(Boolean);
     if (!traces.length) return empty(`${output.label} has no value in this period.`);
-    return [plot(traces, layoutFor(timeAxis(traces), titled(output.label, output.unit))), cutNote(data)];
+    const layout = layoutFor(timeAxis(traces), titled(output.label, output.unit));
+    return [plot(traces, { ...layout, shapes: data.limits.map(limitLine) }), cutNote(data)];
   });
 }
+
+const limitLine = ({ label, value }) => ({
+  type: "line",
+  xref: "paper",
+  x0: 0,
+  x1: 1,
+  y0: value,
+  y1: value,
+  line: { color: LIMIT, width: 1.5, dash: "dot" },
+  name: literal(`${label} limit`),
+  showlegend: true,
+});
 
 // Left to itself, plotly gives a single sample an axis of two milliseconds.
 function timeAxis(traces) {

@@ -37,7 +37,7 @@ export function doubts({ stale, quality, revision }) {
   return [
     stale && h("span.flag.stale", null, "stale"),
     quality === "extrapolated" &&
-      h("span.flag.doubt", { title: "Outside what the model was fitted on" }, quality),
+      h("span.flag.doubt", { title: "The inputs are unusual, or outside what the model was fitted on" }, quality),
     revision && h("span.flag", { title: "Recomputed after late or corrected data" }, "revised"),
   ];
 }
