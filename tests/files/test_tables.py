@@ -49,8 +49,9 @@ def test_forms_of_one_table(read, content):
     assert read(content) == {name: pytest.approx(values) for name, values in COAL.items()}
 
 
-def test_accents_in_utf8_are_not_taken_for_chinese(read):
-    assert set(read("unit,ash\n" + "Geë Märö-Fuçsügü,1\n" * 20)["asset"]) == {"Geë Märö-Fuçsügü"}
+@pytest.mark.parametrize("name", ["Geë Märö-Fuçsügü", "ÅÄÖ", "ééé", "Ω·m", "°C"])
+def test_accents_in_utf8_are_not_taken_for_chinese(read, name):
+    assert set(read("unit,ash\n" + f"{name},1\n" * 20)["asset"]) == {name}
 
 
 def test_a_named_encoding_wins(read):

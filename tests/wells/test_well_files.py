@@ -81,6 +81,12 @@ def test_per_cent_without_a_unit_is_reported_and_its_cure_works():
     assert next(csv.DictReader(done.stdout.splitlines()))["porosity"] == "0.22"
 
 
+def test_an_swi_of_one_is_not_taken_for_per_cent():
+    said = softsense(*WATER_CUT, "-", input="sw,porosity,SWIRR\n0.3,0.2,1\n").stderr
+    assert "SWIRR: 1 of 1 values are passed over" in said
+    assert "per cent" not in said
+
+
 def test_only_an_unread_column_named_like_a_missing_input_is_mentioned():
     text = "depth,sw,porosity,PERM_CORE,CALI,NPHI,GR_TOOL\n1,0.3,0.2,120,8.5,0.2,sonde\n"
     (line,) = softsense(*WATER_CUT, "-", input=text).stderr.splitlines()

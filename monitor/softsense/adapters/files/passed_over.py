@@ -14,6 +14,8 @@ from softsense.signals import GLOSSARY
 from softsense.signals.vocabulary import fold
 
 _WORDS = re.compile(r"[^\W_]{2,}")
+_NO_FRACTION = 1.5
+"""Up to here a value is a fraction that overshoots, such as an Swi of 1 in shale, and not per cent."""
 
 
 class PassedOver:
@@ -25,10 +27,10 @@ class PassedOver:
     def count(self, chunk: Columns) -> None:
         for name in self._feeds.keys() & chunk.keys():
             values, (low, high) = chunk[name], self._feeds[name].valid
-            outside = values[(values < low) | (values > high)] / 100
+            outside = values[(values < low) | (values > high)]
             self._values[name] += int(np.count_nonzero(values == values))
             self._outside[name] += len(outside)
-            self._per_cent[name] += int(np.count_nonzero((outside >= low) & (outside <= high)))
+            self._per_cent[name] += int(np.count_nonzero((outside > _NO_FRACTION) & (outside <= 100 * high)))
 
     def remarks(self) -> list[str]:
         lines = [self._out_of_range(name) for name in self._feeds if self._outside[name]]

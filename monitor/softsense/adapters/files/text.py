@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import TextIO
 
@@ -30,8 +31,8 @@ class TextFile:
                 sample = file.read(_SAMPLE)
             if len(sample) == _SAMPLE and (end := sample.rfind(b"\n")) > 0:
                 sample = sample[: end + end % 2]  # whole characters, in UTF-16 too
-            matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0)
-            # Accents in UTF-8 also spell Chinese in GB18030, and may score better so.
+            matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=inf)
+            # UTF-8's accents also spell Chinese in GB18030, and no argument stops that from scoring better.
             match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
             if match is None:
                 raise SoftsenseError("It is not text in UTF-8, UTF-16, GBK or cp1252; name its --encoding.")
