@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterable
 from math import isinf
+from textwrap import shorten
 from typing import Any
 
 from softsense.commands.listing import print_table
@@ -100,5 +101,8 @@ def _range(valid: tuple[float, float]) -> str:
 
 
 def print_glossary() -> None:
-    rows = ((s.name, s.unit, s.kind, _range(s.valid), ", ".join(s.aliases)) for s in GLOSSARY.values())
+    rows = (
+        (s.name, s.unit, s.kind, _range(s.valid), shorten(", ".join(s.aliases), 120))
+        for s in GLOSSARY.values()
+    )
     print_table(("signal", "unit", "kind", "range", "also known as"), rows)

@@ -91,14 +91,7 @@ class Engine:
                     Result(model.name, take(columns, seen), model.name, context)
                 )
             if not model.watches_only:
-                shown = (
-                    []
-                    if model.wiring.kind == "tag"
-                    else [f.declared.name for f in model.feeds if not f.signal.text]
-                )
-                columns |= {
-                    f"{INPUT}{name}": rows[name] for name in shown if name in rows and name not in columns
-                }
+                columns |= {} if model.wiring.kind == "tag" else _measured_inputs(model, rows)
                 outcome.results += split_revisions(Result(model.name, columns), revisions)
         if model.spec.summary_outputs:
             again = field_of(jobs, "again", bool)
@@ -192,6 +185,19 @@ class Engine:
                 model.site.restore(asset, state)
             elif kind == "summary":
                 self.summaries.restore(model, asset, state)
+
+
+def _measured_inputs(model: Model, rows: Rows) -> Columns:
+    """For the page, which shows a sample's analysis and a log's curves beside their results."""
+    outputs = {output.name for output in model.spec.outputs}
+    names = (feed.declared.name for feed in model.feeds if not feed.signal.text)
+    return {
+        f"{INPUT}{name}": np.where(rows.predicted(name), np.nan, rows[name])
+        if name in model.upstream
+        else rows[name]
+        for name in names
+        if name in rows and name not in outputs and name not in KEYS
+    }
 
 
 def _row(fields: dict[str, Any]) -> Columns:
