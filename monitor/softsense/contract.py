@@ -26,6 +26,8 @@ Z90 = 1.6448536269514722
 def _as_tuple(owner: object, field: str, kind: type) -> None:
     """Take a lone item, as from a forgotten comma, for a tuple of one, and a bare name for its `kind`."""
     given = getattr(owner, field)
+    if type(given) is tuple and set(map(type, given)) <= {kind}:
+        return
     lone = isinstance(given, str | BaseModel | Mapping) or not isinstance(given, Iterable)
     items = [given] if lone else list(given)
     for place, item in enumerate(items):
@@ -41,7 +43,8 @@ def _check_unit_and_range(entry: "Input | Output") -> None:
     valid: Any = entry.valid
     if not isinstance(entry.unit, str | None):
         raise ContractError(f"The unit of {entry.name!r} must be text. A range is valid=(low, high).")
-    if valid is not None and not (np.shape(valid) == (2,) and None not in valid and valid[0] <= valid[1]):
+    pair = isinstance(valid, tuple | list | np.ndarray) and len(valid) == 2 and None not in valid
+    if valid is not None and not (pair and valid[0] <= valid[1]):
         raise ContractError(f"The range of {entry.name!r} is {valid!r}. Write valid=(low, high).")
 
 
