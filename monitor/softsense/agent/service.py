@@ -72,10 +72,12 @@ class Agent:
         self._scheduler.start()
         self._scheduler.add_job(self._guard, "interval", seconds=1)
         self._scheduler.add_job(self._tidy, "interval", seconds=5)
-        self._drain()
-        self._start_chores()
         self._open_page()
         self.intake.start()
+        left_over = core.journal.end()
+        while core.position < left_over and not self.stopping:
+            core.step()
+        self._start_chores()
         gc.freeze()  # What start-up built lives on, so the collector need not visit it again.
         surveyed, recorded = 0.0, time.monotonic()
         while not self.stopping:
@@ -175,6 +177,7 @@ class Agent:
                 "interval",
                 seconds=every,
                 id="flush",
+                max_instances=2,  # One waits its turn, so that an alarm during a write is not left behind.
                 replace_existing=True,
                 next_run_time=datetime.now(UTC),
             )
