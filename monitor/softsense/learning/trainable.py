@@ -21,6 +21,7 @@ from softsense.learning.model_file import read_document, read_model
 from softsense.learning.uncertainty import sharpen, widening
 
 SHIPPED_FILE = "model.json"
+_ENDS = ("", "_low", "_high")
 _QUALITIES = np.array([GOOD, EXTRAPOLATED, "no model for these inputs"], dtype=object)
 
 
@@ -75,7 +76,7 @@ class Trainable(Plugin):
         return measured
 
     def decode(self, rows: Rows, target: str, fitted: Floats) -> Floats:
-        """The inverse of `encode`, applied to the estimate and to each end of its interval."""
+        """The inverse of `encode`, value by value. `fitted` may stack the estimate and both its ends."""
         return fitted
 
     def baselines(self, rows: Rows) -> Mapping[str, Mapping[str, NDArray[Any]]]:
@@ -136,9 +137,9 @@ class Trainable(Plugin):
             return _classes(fits[0], matrix(features, fits[0].features))
         targets, bands, extrapolated = _bands(fits, features, rows.size)
         columns = {
-            target + end: self.decode(rows, target, bands[part, place])
+            target + end: values
             for place, target in enumerate(targets)
-            for part, end in enumerate(("", "_low", "_high"))
+            for end, values in zip(_ENDS, self.decode(rows, target, bands[:, place]), strict=True)
         }
         return Estimates(columns, extrapolated, np.isnan(bands[0]).all(axis=0))
 

@@ -47,7 +47,7 @@ class Readings:
         self._defaulted = np.zeros(rows.size, dtype=np.uint8)
         for name in ("fly_ash_share", "surface_loss"):
             if name not in settings.model_fields_set:
-                self._mark_default(name, np.True_)
+                self._mark_default(name)
         self.operation = self._operation()
         self.coal, self.gross_cv, self.coal_source = self._coal()
 
@@ -68,15 +68,16 @@ class Readings:
         names: Texts = _default_names()[self._defaulted]
         return names
 
-    def _mark_default(self, name: str, rows: Mask | np.bool_) -> None:
-        self._defaulted |= rows * np.uint8(1 << list(TYPICAL_SPREAD).index(name))
-        self.sigmas[name] = np.where(
-            rows, np.maximum(TYPICAL_SPREAD[name], self.sigmas[name]), self.sigmas[name]
-        )
+    def _mark_default(self, name: str, rows: Mask | None = None) -> None:
+        """Without `rows`, for all of them."""
+        bit, sigma = np.uint8(1 << list(TYPICAL_SPREAD).index(name)), self.sigmas[name]
+        wider = np.maximum(TYPICAL_SPREAD[name], sigma)
+        self._defaulted |= bit if rows is None else rows * bit
+        self.sigmas[name] = wider if rows is None else np.where(rows, wider, sigma)
 
     def _or_default(self, name: str) -> Floats:
         if name not in self._rows:
-            self._mark_default(name, np.True_)
+            self._mark_default(name)
             return np.full(self._rows.size, getattr(self._settings, name), dtype=np.float64)
         self._take_sigma(name)
         absent = np.isnan(self._rows[name])
