@@ -9,8 +9,7 @@ from typing import IO, Any
 import numpy as np
 import orjson
 
-from softsense.columns import NO_TIME, SECOND, Columns, Ints, size_of, take
-from softsense.times import format_time
+from softsense.columns import NO_TIME, SECOND, Columns, Ints, factorise, size_of, take
 
 # A spreadsheet set to another locale also starts a cell after a semicolon or a tab.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]{0,100}[=+\-@＝＋－＠])""")
@@ -38,19 +37,15 @@ def _texts(values: list[Any]) -> list[str]:
 
 
 def _times(times: Ints) -> list[str]:
-    known = times[times != NO_TIME]
-    if len(known) == len(times) and not (known % SECOND).any():
-        whole = (times // SECOND).astype("datetime64[s]")
-        written = orjson.dumps(
-            whole, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
-        )
-        return written[2:-2].decode().split('","')
-    return list(
-        map(
-            {t: "" if t == NO_TIME else format_time(t) for t in set(times.tolist())}.__getitem__,
-            times.tolist(),
-        )
-    )
+    """As `format_time` writes them, a column at a time."""
+    if not len(times):
+        return []
+    seconds, nanos = np.divmod(np.where(times == NO_TIME, 0, times), SECOND)
+    whole = orjson.dumps(seconds.astype("datetime64[s]"), option=orjson.OPT_SERIALIZE_NUMPY)
+    written = whole[2:-2].decode().split('","')
+    fractions, codes = factorise(nanos)
+    endings = np.array([f".{n:09d}".rstrip(".0") + "Z" for n in fractions], dtype=object)
+    return np.where(times == NO_TIME, "", np.array(written, dtype=object) + endings[codes]).tolist()  # type: ignore[no-any-return]
 
 
 def number_rows(columns: Sequence[np.ndarray]) -> list[str]:
