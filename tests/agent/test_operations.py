@@ -92,7 +92,7 @@ def test_a_plugin_that_hangs_or_kills_is_set_aside(tmp_path, broker, influxdb, p
         tmp_path, broker, influxdb, SOURCE + ECHO + NEGATIVE + '[limits]\nplugin_timeout = "1s"'
     ) as agent:
         publish(broker, [("w/1", {"x": poison})])
-        for _ in range(2 if poison == -3 else 0):  # as a service manager would
+        if poison == -3:  # as a service manager would
             assert agent.process.wait(60) == 9
             agent.start(wait=False)
         (alarm,) = wait_for(lambda: influxdb.query("SELECT * FROM alarms"), what=lambda: agent.log)
@@ -104,6 +104,16 @@ def test_a_plugin_that_hangs_or_kills_is_set_aside(tmp_path, broker, influxdb, p
         agent.wait_for_log("plugin_failed cleared")
         publish(broker, [("w/1", {"x": 6})])
         wait_for(lambda: influxdb.count("echo", "y") == 1)
+
+
+def test_kills_from_outside_are_not_blamed_on_the_plugin(tmp_path, broker, influxdb):
+    with Agent(tmp_path, broker, influxdb, SOURCE + ECHO + "settings.pause = 1") as agent:
+        publish(broker, [("w/1", {"x": 5})])
+        for _ in range(3):
+            wait_for(lambda: (tmp_path / "state" / "running").read_bytes().startswith(b"echo"))
+            agent.kill()
+            agent.start()
+        assert wait_for(lambda: influxdb.query("SELECT * FROM echo"))[0]["y"] == 5
 
 
 def test_a_slow_plugin_is_not_taken_for_hung(tmp_path, broker, influxdb):

@@ -47,7 +47,10 @@ def _figure(agent, name):
 
 
 def soak(folder, minutes=20):
-    """Each boiler sends its tags twice a second and a coal every 10 s; one coal in twelve gets a label."""
+    """Each boiler sends its tags twice a second and a coal every 2 s, and ten have all their coals labelled.
+
+    At that pace the bounded memories of rows and of labels are full within the first half.
+    """
     chance = random.Random(1)
     with ExitStack() as stack:
         _, publisher, agent = _start(stack, folder, BODY)
@@ -58,8 +61,8 @@ def soak(folder, minutes=20):
                 turn, stamp = step + unit, {"time": T0 + step / 2}
                 tags = {"flue_temp": chance.gauss(140, 2), "flue_o2": chance.gauss(4, 0.2), "air_temp": 20}
                 coal = {"moisture": chance.gauss(11, 1), "ash": chance.gauss(10, 1), "volatile_matter": 35}
-                coal |= {"carbon": chance.gauss(64, 1)} if turn % 240 == 0 else {}
-                batch += [(f"plant/u{unit}/coal", stamp | coal)] * (turn % 20 == 0 or step == 0)
+                coal |= {"carbon": chance.gauss(64, 1)} if unit < 10 else {}
+                batch += [(f"plant/u{unit}/coal", stamp | coal)] * (turn % 4 == 0 or step == 0)
                 batch.append((f"plant/u{unit}/tags", stamp | tags))
             publisher.send(batch)
             time.sleep(max(start + (step + 1) / 2 - time.monotonic(), 0))

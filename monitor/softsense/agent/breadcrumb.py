@@ -7,8 +7,9 @@ from pathlib import Path
 
 _SIZE = 4096
 _RUNNING = 256
-DEATHS_ALLOWED = 1
-"""One death inside a plugin may be a power cut or a `kill -9`. A second at the same message is not."""
+DEATHS_ALLOWED = 9
+"""At one message, for a plugin that a trial does not convict."""
+_KILLED = "it killed the agent"
 
 
 class Breadcrumb:
@@ -29,9 +30,12 @@ class Breadcrumb:
         if noted != position:
             self._faults = {}
         self._position = position
-        if name := left[:_RUNNING].rstrip(b"\0").decode(errors="replace"):
-            deaths, why = self._faults.get(name, (0, "it killed the agent"))
+        name = left[:_RUNNING].rstrip(b"\0").decode(errors="replace")
+        if name:
+            deaths, why = self._faults.get(name, (0, _KILLED))
             self._note(name, deaths + 1, why)
+        self.suspicious = bool(name) and name not in self.culprits
+        """Whether the last process ended inside a plugin that is not known to be at fault."""
         self.watch("")
 
     @property
@@ -47,8 +51,11 @@ class Breadcrumb:
         running = self._running
         if running is None or time.monotonic() - running[1] < timeout:
             return None
-        self._note(running[0], DEATHS_ALLOWED + 1, f"it did not return within {timeout:g} s")
+        self.convict(running[0], f"it did not return within {timeout:g} s")
         return running[0]
+
+    def convict(self, name: str, why: str = _KILLED) -> None:
+        self._note(name, DEATHS_ALLOWED + 1, why)
 
     def advance(self, position: int) -> None:
         self._position = position

@@ -12,6 +12,7 @@ from softsense.adapters.store.state import Commit, Store
 from softsense.agent.breadcrumb import Breadcrumb
 from softsense.agent.recovery import engine_changes, ledger_entry, recover
 from softsense.agent.setup import Setup
+from softsense.agent.trial import killer
 from softsense.columns import SECOND
 from softsense.engine.alarms import AlarmChange, as_result
 from softsense.engine.engine import Outcome
@@ -39,6 +40,8 @@ class Core:
         """`messages`, `rejects` and `results`, since the folder was made."""
         self.journal.continue_after(self.position)
         self.breadcrumb = Breadcrumb(folder, self.position)
+        if self.breadcrumb.suspicious and (name := killer(setup, BATCH, list(self.breadcrumb.culprits))):
+            self.breadcrumb.convict(name)
         self._culprits = self.breadcrumb.culprits
         self.disk_error = ""
         self.give_up: Callable[[], bool] = lambda: True
