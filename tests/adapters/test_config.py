@@ -46,6 +46,7 @@ def setup_of(tmp_path, text, encoding="utf-8"):
             HEAD + COAL_MODEL + '[[alarm]]\nname = "a"\nsignal = "flue_tmp"\nabove = 1',
             "line 9: .*'flue_temp'",
         ),
+        (HEAD.replace(" =", "\xa0=") + COAL_MODEL, "line 2.*no-break space"),
         (COAL_MODEL, r"\[mqtt\] is required"),
         ('data_dir = "C:\\Users"\n' + HEAD, "line 1.*single quotes"),
     ],

@@ -47,6 +47,10 @@ def _text(path: Path) -> str:
 def _toml_hint(text: str, error: str) -> str:
     found = re.search(r"line (\d+)", error)
     line = text.split("\n")[int(found[1]) - 1] if found else ""
+    if "\xa0" in line:
+        return " The line has a no-break space, as pasted text may. Type the spaces again."
+    if line.startswith("```"):
+        return " Remove the ``` lines that came with the pasted example."
     if "\\" in line:
         return " Write a Windows path in 'single quotes'."
     return ' Text goes in straight quotes, like "1s", and decimals take a point.' if "=" in line else ""
