@@ -72,6 +72,9 @@ class Agent:
         self._scheduler.start()
         self._scheduler.add_job(self._guard, "interval", seconds=1)
         self._scheduler.add_job(self._tidy, "interval", seconds=5)
+        # The collector counts objects, not bytes, and each failed write leaves its body in a cycle.
+        self._scheduler.add_job(gc.collect, "interval", (1,), seconds=5)
+        self._scheduler.add_job(gc.collect, "interval", minutes=2)
         self._open_page()
         self.intake.start()
         left_over = core.journal.end()
