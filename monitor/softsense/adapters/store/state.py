@@ -106,8 +106,14 @@ class Store:
         with self.database.transaction() as connection:
             connection.execute("DELETE FROM readings")
             connection.execute("DELETE FROM state WHERE scope = 'ledger'")
-            rows = ((name, pack(piece)) for name, piece in pieces)
-            connection.executemany("INSERT INTO state VALUES ('ledger', ?, ?)", rows)
+            for name, piece in pieces:
+                # Streamed, since SQLite would make two more copies of a value of many megabytes.
+                data = pack(piece)
+                row = connection.execute(
+                    "INSERT INTO state VALUES ('ledger', ?, zeroblob(?))", (name, len(data))
+                )
+                with connection.blobopen("state", "data", row.lastrowid or 0) as blob:
+                    blob.write(data)
 
     def results_after(self, position: int, rows: int) -> list[tuple[int, str, int, int, bytes]]:
         """The next blocks, holding about so many rows: id, measurement, rows, bytes and data."""
