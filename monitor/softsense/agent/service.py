@@ -22,7 +22,7 @@ from softsense.agent.core import BATCH, Core
 from softsense.agent.couriers import ChannelCourier, Courier, MqttAlarms, MqttResults
 from softsense.agent.folders import Folders
 from softsense.agent.health import OwnAlarms, as_point, examine
-from softsense.agent.outbox import Outbox
+from softsense.agent.outbox import ROWS, Outbox
 from softsense.agent.setup import Setup, version_of
 from softsense.errors import SoftsenseError
 
@@ -82,14 +82,16 @@ class Agent:
             core.step()
         self._start_chores()
         gc.freeze()  # What start-up built lives on, so the collector need not visit it again.
-        surveyed, recorded = 0.0, time.monotonic()
+        surveyed, recorded, done = 0.0, time.monotonic(), 0
         while not self.stopping:
             started = time.monotonic()
             core.journal.written.clear()
             listening = not (self.intake.paused or self.intake.disk_error) and bool(
                 self.intake.protocol or self.folders.watched
             )
-            done = core.step(time.time_ns() if listening else None)
+            before, done = done, core.step(time.time_ns() if listening else None)
+            if done < BATCH <= before:
+                self._flush_now()
             if requests := core.decoder.outgoing():
                 self.intake.publish(requests, qos=0, wait=False)
             if started - surveyed >= _SURVEY_EVERY:
@@ -111,8 +113,12 @@ class Agent:
         for courier in self.couriers.values():
             if change.notices or (change.results and courier.table == "results"):
                 courier.wake.set()
-        # An alarm does not wait for a slow schedule.
-        if change.notices and self.outbox and (job := self._scheduler.get_job("flush")):
+        if change.notices or (self.outbox and self.outbox.rows >= ROWS):
+            self._flush_now()
+
+    def _flush_now(self) -> None:
+        """An alarm, a full request and the end of a backlog do not wait for the schedule."""
+        if self.outbox and not self.outbox.retry.wait and (job := self._scheduler.get_job("flush")):
             job.modify(next_run_time=datetime.now(UTC))
 
     def _survey(self, listening: bool, record: bool) -> None:
