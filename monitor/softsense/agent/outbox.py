@@ -6,7 +6,11 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
+
+import numpy as np
 
 from softsense.adapters.influx.lines import lines
 from softsense.adapters.influx.writer import InfluxWriter
@@ -19,6 +23,7 @@ from softsense.records import Message, Reject
 
 ROWS = 4000
 """With the widest built-in results, a request stays under InfluxDB 3's limit of 10 MiB."""
+_ROWS_A_TURN = 4 * ROWS
 log = logging.getLogger(__name__)
 
 
@@ -67,19 +72,20 @@ class Outbox:
             self._flushing.release()
 
     def _write_next(self, writer: InfluxWriter) -> int:
-        blocks = self._store.results_after(self.position, ROWS)
+        blocks = self._store.results_after(self.position, _ROWS_A_TURN)
         if not blocks:
             return 0
         tables: dict[str, list[Columns]] = {}
         rejects = []
         for _, measurement, rows, _, data in blocks:
             try:
-                tables.setdefault(measurement, []).append(unpack(data))
+                columns = unpack(data)
             except (ValueError, TypeError, LookupError):
                 rejects.append(self._reject(measurement, b"", f"{rows} stored results are damaged."))
-        for body in _bodies(tables):
-            refused = writer.write(body)
-            rejects += [self._reject("line protocol", line, reason) for line, reason in refused]
+            else:
+                tables.setdefault(measurement, []).append(columns)
+        refused = _write_side_by_side(writer, {name: concatenate(parts) for name, parts in tables.items()})
+        rejects += [self._reject("line protocol", line, reason) for line, reason in refused]
         if self.retry.fault:
             log.info("InfluxDB is taking points again.")
         self.retry.succeeded()
@@ -103,11 +109,29 @@ class Outbox:
         return Reject(Message(topic, payload, time.time_ns()), reason, "influxdb")
 
 
-def _bodies(tables: dict[str, list[Columns]]) -> Iterator[bytes]:
+def _write_side_by_side(writer: InfluxWriter, tables: dict[str, Columns]) -> list[tuple[bytes, str]]:
+    """InfluxDB parses a request on one core, so a backlog goes on two connections.
+
+    The halves are cut by time, so that a correction cannot overtake the point that it replaces.
+    """
+    if sum(map(size_of, tables.values())) <= ROWS:
+        return _write(writer, tables)
+    halves: list[dict[str, Columns]] = [{}, {}]
+    for measurement, table in tables.items():
+        early = table["time"] < np.sort(table["time"])[size_of(table) // 2]
+        halves[0][measurement], halves[1][measurement] = take(table, early), take(table, ~early)
+    with ThreadPoolExecutor(2) as pool:
+        return [line for refused in pool.map(partial(_write, writer), halves) for line in refused]
+
+
+def _write(writer: InfluxWriter, tables: dict[str, Columns]) -> list[tuple[bytes, str]]:
+    return [refused for body in _bodies(tables) for refused in writer.write(body)]
+
+
+def _bodies(tables: dict[str, Columns]) -> Iterator[bytes]:
     parts: list[bytes] = []
     rows = 0
-    for measurement, blocks in tables.items():
-        table = concatenate(blocks) if blocks else {}
+    for measurement, table in tables.items():
         for start in range(0, size_of(table), ROWS):
             parts.append(lines(measurement, piece := take(table, slice(start, start + ROWS))))
             if (rows := rows + size_of(piece)) >= ROWS:

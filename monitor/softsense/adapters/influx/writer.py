@@ -111,10 +111,11 @@ class InfluxWriter:
         return DeliveryError(f"{said} Check {cure} under [influxdb]; the bucket must exist.", _SLOW_RETRY)
 
     def _post(self, body: bytes) -> _Reply:
-        reply = self._request(body, self._old_path)
+        old_path = self._old_path  # Another thread may be finding out the same.
+        reply = self._request(body, old_path)
         if reply.status == 404 and not re.search("bucket|database|org", reply.text):
-            self._old_path = not self._old_path
-            reply = self._request(body, self._old_path)
+            self._old_path = not old_path
+            reply = self._request(body, not old_path)
         return reply
 
     def _request(self, body: bytes, old_path: bool) -> _Reply:
