@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from softsense.agent.logs import start_logging
+from softsense.tuning import use_one_numeric_thread
 
 if TYPE_CHECKING:
     from softsense.agent.service import Agent
@@ -16,9 +17,7 @@ if TYPE_CHECKING:
 
 def prepare_process(level: int = logging.INFO) -> None:
     """Call it before numpy is imported."""
-    # The matrices are small: more threads would only spin.
-    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ.setdefault(name, "1")
+    use_one_numeric_thread()
     gc.set_threshold(50_000, 20, 20)  # The rows that pass hold no cycles.
     sys.setswitchinterval(0.001)  # An alarm passes through three threads, and waits this long at each turn.
     start_logging(level)

@@ -11,6 +11,7 @@ import typer
 from softsense.adapters.files.options import ReadOptions
 from softsense.commands.options import ModelFile, PluginName, Settings, parse_settings, reads_files, tell
 from softsense.errors import SoftsenseError
+from softsense.tuning import reuse_freed_memory, use_one_numeric_thread
 
 if TYPE_CHECKING:
     from softsense.adapters.files.prediction import Job
@@ -53,6 +54,8 @@ def predict(
     ] = None,
 ) -> None:
     """Predict from files: one row for each row, or for each layer."""
+    use_one_numeric_thread()
+    reuse_freed_memory()
     from softsense.adapters.files.batch import Worker, predict_many
     from softsense.adapters.files.prediction import Job, Prediction
 

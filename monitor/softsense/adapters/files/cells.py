@@ -96,7 +96,8 @@ def _all_plain(text: str) -> Floats | None:
     octets = text.encode()
     if octets and not octets.translate(None, b"0123456789.+-eE" + JOINER.encode()):
         with suppress(orjson.JSONDecodeError):
-            return np.array(orjson.loads(b"[%s]" % octets.replace(JOINER.encode(), b",")), dtype=np.float64)
+            values = orjson.loads(b"[%s]" % octets.replace(JOINER.encode(), b","))
+            return np.fromiter(values, np.float64, len(values))
     return None
 
 

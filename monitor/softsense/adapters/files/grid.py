@@ -83,7 +83,7 @@ class Block:
         sizes = np.where(there, self.ends[cells] - self.begins[cells], 0) + 1
         stops = np.cumsum(sizes)
         places = np.arange(stops[-1]) + np.repeat(self.begins[cells] - (stops - sizes), sizes)
-        octets = np.frombuffer(self.data, np.uint8)[places]
+        octets = np.frombuffer(self.data, np.uint8).take(places)
         octets[stops - 1] = ord(JOINER)
         text = octets[:-1].tobytes().decode()
         padded = ((octets <= ord(" ")) & (octets != ord(JOINER))).any() or not text.isascii()

@@ -110,7 +110,7 @@ class Sheet:
             for place in range(start + 1, start + 4):
                 if "" in leads:
                     leads = [lead or cell for lead, cell in zip(leads, block.column(place), strict=True)]
-            if doubtful.search(f"{JOINER}{JOINER.join(leads)}{JOINER}"):
+            if doubtful.search(f"{JOINER}{JOINER.join(set(leads))}{JOINER}"):
                 for row, lead in enumerate(leads):
                     if data[row] and doubtful.match(f"{JOINER}{lead}{JOINER}"):
                         data[row] = self._is_data(block, row, header)

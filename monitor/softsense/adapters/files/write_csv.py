@@ -14,7 +14,7 @@ from softsense.columns import NO_TIME, SECOND, Columns, Ints, factorise, size_of
 # A spreadsheet set to another locale also starts a cell after a semicolon or a tab.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]{0,100}[=+\-@＝＋－＠])""")
 _NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?")
-_NEEDS_CARE = re.compile(r"""[,;"\t\r\n=+@＝＋－＠]|[\0 ]-""")
+_NEEDS_CARE = re.compile(r"""[,;"\t\r\n=+@＝＋－＠]""")
 _NEEDS_QUOTES = re.compile(r"""[,"\r\n]""")
 _DEPTH_DECIMALS = 9
 """Enough to lose nothing but the noise of converting feet."""
@@ -31,8 +31,10 @@ def _cell(value: Any) -> str:
 
 def _texts(values: list[Any]) -> list[str]:
     distinct = set(values)
-    if set(map(type, distinct)) == {str} and not _NEEDS_CARE.search("\0" + "\0".join(distinct)):
-        return values
+    if set(map(type, distinct)) == {str}:
+        together = " " + " ".join(distinct)
+        if not (" -" in together or _NEEDS_CARE.search(together)):
+            return values
     return list(map({value: _cell(value) for value in distinct}.__getitem__, values))
 
 
@@ -55,10 +57,8 @@ def number_rows(columns: Sequence[np.ndarray]) -> list[str]:
     ['1.5,0.1', ',2.0']
     """
     matrix = np.column_stack(columns).astype(np.float64, order="C", copy=False)
-    written = bytearray(orjson.dumps(matrix, option=orjson.OPT_SERIALIZE_NUMPY)[:-2])
-    octets = np.frombuffer(written, np.uint8)
-    octets[np.flatnonzero(octets == ord("]")) + 1] = ord("[")  # the comma between rows goes too
-    return written.translate(None, b"[null").decode().split("]")
+    written = orjson.dumps(matrix, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
+    return (written.translate(None, b"nul") if b"n" in written else written).decode().split("],[")
 
 
 def _fields(columns: Columns) -> Iterator[list[str]]:
