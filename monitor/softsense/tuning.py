@@ -1,6 +1,10 @@
 """Settings of the whole process, for commands that own theirs."""
 
+import ctypes
 import os
+import platform
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def use_one_numeric_thread() -> None:
@@ -10,5 +14,9 @@ def use_one_numeric_thread() -> None:
 
 
 def reuse_freed_memory() -> None:
-    """Once glibc has freed a block this large, it keeps smaller ones rather than map each chunk's anew."""
-    bytes(2**24)
+    """Left alone, glibc maps each batch's arrays anew, and keeps a heap for each thread at its own peak."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_ARENA_MAX, 1)
+        mallopt(_M_MMAP_THRESHOLD, 2**22)
+        mallopt(_M_TRIM_THRESHOLD, 2**24)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from softsense.agent.logs import start_logging
-from softsense.tuning import use_one_numeric_thread
+from softsense.tuning import reuse_freed_memory, use_one_numeric_thread
 
 if TYPE_CHECKING:
     from softsense.agent.service import Agent
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 def prepare_process(level: int = logging.INFO) -> None:
     """Call it before numpy is imported."""
     use_one_numeric_thread()
+    reuse_freed_memory()
     gc.set_threshold(50_000, 20, 20)  # The rows that pass hold no cycles.
     sys.setswitchinterval(0.001)  # An alarm passes through three threads, and waits this long at each turn.
     start_logging(level)

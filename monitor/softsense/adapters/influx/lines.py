@@ -1,8 +1,8 @@
 """Line protocol, built a column at a time."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from softsense.records import INPUT
 
 _MORE_TAGS = {"alarms": ("alarm",), "model_health": ("model", "output")}
 _LONGEST_TEXT = 4000
+_ROWS_AT_ONCE = 250
+"""Few enough for their cells to stay in the processor's cache."""
 _INEXPRESSIBLE = re.compile(r"[\\\x00-\x1f\x7f\u2028\u2029]")
 
 
@@ -57,16 +59,24 @@ def lines(measurement: str, columns: Columns) -> bytes:
     if not (filled == filled[:1]).all():
         patterns = np.packbits(filled, axis=1)
         parts = list(groups(patterns.view(f"V{patterns.shape[1]}").ravel()))
-    text = []
+    text: list[bytes] = []
     for _, rows in parts if size else ():
         used = np.flatnonzero(filled[rows][0]).tolist()
-        slots = [
-            (keys[place] in tag_keys, _name(keys[place]).replace(b"%", b"%%") + b"=%b") for place in used
-        ]
-        if fields := b",".join(slot for is_tag, slot in slots if not is_tag):
-            tags = b"".join(b"," + slot for is_tag, slot in slots if is_tag)
-            line = _name(measurement, ", ").replace(b"%", b"%%") + tags + b" " + fields + b" %b\n"
+        tags = sum(keys[place] in tag_keys for place in used)
+        if len(used) > tags:
+            leads = [(b" " if n == tags else b",") + _name(keys[at]) + b"=" for n, at in enumerate(used)]
+            leads[0] = _name(measurement, ", ") + leads[0]
             chosen = [*(cells[place][rows] for place in used), columns["time"][rows]]
-            values = [column.tolist() if column.dtype == object else _numbers(column) for column in chosen]
-            text.append(line * len(values[0]) % tuple(chain.from_iterable(zip(*values, strict=True))))
+            text += _interleaved([*leads, b" "], chosen)
     return b"".join(text)
+
+
+def _interleaved(leads: list[bytes], columns: list[np.ndarray]) -> Iterator[bytes]:
+    """A line for each row, with each cell after its lead."""
+    line = [*(piece for lead in leads for piece in (lead, b"")), b"\n"]
+    for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
+        pieces = line * min(len(columns[0]) - start, _ROWS_AT_ONCE)
+        for place, column in enumerate(columns):
+            some = column[start : start + _ROWS_AT_ONCE]
+            pieces[2 * place + 1 :: len(line)] = some.tolist() if some.dtype == object else _numbers(some)
+        yield b"".join(pieces)
