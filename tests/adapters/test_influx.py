@@ -34,6 +34,13 @@ def test_blank_fields_and_rows_are_left_out():
     assert body == b'm\\ 1,asset=a x=20.0,note="say \\"hi\\"" %d\nm\\ 1,asset=b note="ok" %d\n' % (T0, T0 + 1)
 
 
+def test_the_later_of_two_points_wins_though_their_blanks_differ(influxdb):
+    rows = table(["a", "a", "a"], x=[0, 1, 2], note=["full", None, "corrected"])
+    rows["time"][2] = rows["time"][1]
+    writer(influxdb).write(lines("m", rows))
+    assert [point["x"] for point in influxdb.query("SELECT * FROM m")] == [0, 2]
+
+
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.text(' ,="\\\n\r#%b煤', min_size=1), st.floats(allow_nan=False, allow_infinity=False))
 def test_any_text_stays_text_and_any_number_comes_back(influxdb, text, number):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from softsense.columns import Columns, factorise, groups, size_of
+from softsense.columns import Columns, Ints, factorise, groups, size_of
 from softsense.records import INPUT
 
 _MORE_TAGS = {"alarms": ("alarm",), "model_health": ("model", "output")}
@@ -55,20 +55,25 @@ def lines(measurement: str, columns: Columns) -> bytes:
             cells.append(column.astype(np.float64, copy=False))
             filled[:, place] = np.isfinite(cells[-1])
 
-    parts: list[tuple[Any, Any]] = [(None, slice(None))]
-    if not (filled == filled[:1]).all():
-        patterns = np.packbits(filled, axis=1)
-        parts = list(groups(patterns.view(f"V{patterns.shape[1]}").ravel()))
-    text: list[bytes] = []
-    for _, rows in parts if size else ():
+    def alike(rows: slice | Ints) -> bytes:
+        """The lines of rows that have the same blanks."""
         used = np.flatnonzero(filled[rows][0]).tolist()
         tags = sum(keys[place] in tag_keys for place in used)
-        if len(used) > tags:
-            leads = [(b" " if n == tags else b",") + _name(keys[at]) + b"=" for n, at in enumerate(used)]
-            leads[0] = _name(measurement, ", ") + leads[0]
-            chosen = [*(cells[place][rows] for place in used), columns["time"][rows]]
-            text += _interleaved([*leads, b" "], chosen)
-    return b"".join(text)
+        if len(used) == tags:
+            return b""
+        leads = [(b" " if n == tags else b",") + _name(keys[at]) + b"=" for n, at in enumerate(used)]
+        leads[0] = _name(measurement, ", ") + leads[0]
+        chosen = [*(cells[place][rows] for place in used), columns["time"][rows]]
+        return b"".join(_interleaved([*leads, b" "], chosen))
+
+    if (filled == filled[:1]).all():
+        return alike(slice(None)) if size else b""
+    # Back in the rows' order, since of two lines for one point InfluxDB keeps the later.
+    in_order = np.empty(size, dtype=object)
+    patterns = np.packbits(filled, axis=1)
+    for _, rows in groups(patterns.view(f"V{patterns.shape[1]}").ravel()):
+        in_order[rows] = np.array(alike(rows).splitlines(keepends=True) or [b""], dtype=object)
+    return b"".join(in_order.tolist())
 
 
 def _interleaved(leads: list[bytes], columns: list[np.ndarray]) -> Iterator[bytes]:
