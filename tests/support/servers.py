@@ -139,7 +139,26 @@ class InfluxDB(Server):
         return ["run", "-config", str(self.folder / "influxdb.conf")]
 
     def query(self, text, database="plant"):
-        """The rows of an InfluxQL query as dicts, with times in nanoseconds."""
+        """The rows of an InfluxQL query as dicts, with times in nanoseconds.
+
+        InfluxDB stores a write field by field, so a SELECT that overlaps one may see half a point.
+        It is then asked again.
+        """
+        if not text.startswith("SELECT"):
+            return self.glance(text, database)
+
+        def undisturbed():
+            before, rows = self.write_counters(), self.glance(text, database)
+            return [rows] if not before["writeReqActive"] and self.write_counters() == before else None
+
+        return wait_for(undisturbed, 300, "a pause between writes")[0]
+
+    def write_counters(self):
+        (counters,) = self.glance("SHOW STATS FOR 'httpd'")
+        return {name: counters[name] for name in ("writeReq", "writeReqActive", "pointsWrittenOK")}
+
+    def glance(self, text, database="plant"):
+        """As `query`, but at once, whatever is being written."""
         form = urllib.parse.urlencode({"q": text, "db": database, "epoch": "ns"}).encode()
         with urllib.request.urlopen(f"{self.url}/query", form, timeout=300) as reply:
             (result,) = json.load(reply)["results"]

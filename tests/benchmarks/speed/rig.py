@@ -1,6 +1,5 @@
 """A fresh broker and database for each run, and the means to watch them without loading them."""
 
-import json
 import re
 import shlex
 import signal
@@ -90,9 +89,13 @@ class Rig:
 
     def points_taken(self):
         """InfluxDB's own counter, which costs it next to nothing to read."""
-        counters = json.loads(get(f"{self.influxdb.url}/query?q=SHOW+STATS+FOR+'httpd'"))
-        (series,) = counters["results"][0]["series"]
-        return series["values"][0][series["columns"].index("pointsWrittenOK")]
+        return self.influxdb.write_counters()["pointsWrittenOK"]
+
+    def points_in(self, measurement):
+        """Waiting for a pause between writes would add to the contender's time."""
+        return sum(
+            row["count"] for row in self.influxdb.glance(f'SELECT count(quality) FROM "{measurement}"')
+        )
 
     def wait_for_points(self, measurement, count, read=lambda: None):
         """What `read()` gave at the moment when InfluxDB had them all.
@@ -103,14 +106,14 @@ class Rig:
         while True:
             if (taken := self.points_taken()) >= wanted:
                 reading = read()
-                if (stored := self.influxdb.count(measurement)) >= count:
+                if (stored := self.points_in(measurement)) >= count:
                     return reading if self.points_taken() == taken else read()
                 wanted = taken + count - stored
             if taken != seen:
                 seen, moved = taken, time.monotonic()
             if time.monotonic() - moved > _PATIENCE:
                 log = (self.contender_folder() / "log").read_text()
-                sys.exit(f"Only {self.influxdb.count(measurement):,} of {count:,} points came.\n{log}")
+                sys.exit(f"Only {self.points_in(measurement):,} of {count:,} points came.\n{log}")
             time.sleep(0.02)
 
     def stored(self, measurement):
