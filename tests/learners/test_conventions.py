@@ -58,6 +58,13 @@ def test_a_clone_and_a_stored_copy_answer_alike_in_any_batches(kind):
 
 
 @every_regressor
+def test_a_table_large_enough_for_two_threads_answers_as_its_pieces(kind):
+    learner, rows = kind().fit(X, Y), np.random.default_rng(1).random((20_001, 2))
+    pieces = np.concatenate([learner.predict(piece) for piece in np.array_split(rows, 9)])
+    assert learner.predict(rows) == pytest.approx(pieces, rel=0, abs=1e-10)
+
+
+@every_regressor
 def test_units_do_not_matter(kind):
     other = X * [1e6, 1e-4] + [3e7, -5]
     found = kind().fit(other, 1000 * Y + 5e4).predict(other)

@@ -73,7 +73,8 @@ class BPNetwork(Estimator):
         q_yy = np.empty((len(inputs), len(self.sigma0_)))
         for start in range(0, len(inputs), _JACOBIAN_ROWS):
             slopes = self.jacobian(inputs[start : start + _JACOBIAN_ROWS]).reshape(-1, size)
-            q_yy[start : start + _JACOBIAN_ROWS] = np.vecdot(slopes @ q_xx, slopes).reshape(-1, q_yy.shape[1])
+            products = np.einsum("ij,ij->i", slopes if cofactors is None else slopes @ q_xx, slopes)
+            q_yy[start : start + _JACOBIAN_ROWS] = products.reshape(-1, q_yy.shape[1])
         return self.sigma0_ * np.sqrt(q_yy)
 
     @property

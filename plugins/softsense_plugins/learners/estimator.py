@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from copy import deepcopy
 from typing import Any, ClassVar, Self
 
@@ -13,6 +15,7 @@ from softsense.errors import SoftsenseError, did_you_mean
 
 STATE_VERSION = 1
 FOLDS = 5
+_WORTH_A_THREAD = 8192
 
 
 def require(holds: object, message: str) -> None:
@@ -177,6 +180,8 @@ class Regressor(Estimator):
     role = "regressor"
     chunk_rows: ClassVar[int] = 256
     """Few enough that a chunk's activations stay in the processor's cache."""
+    splits_work: ClassVar[bool] = False
+    """Whether a second thread helps: only where a chunk's time is spent outside the interpreter's lock."""
 
     n_outputs_: int
     flat_: bool
@@ -191,11 +196,22 @@ class Regressor(Estimator):
     def predict(self, X: ArrayLike) -> Floats:
         """One estimate a row, shaped as y was. A row with a NaN input gives NaN."""
         inputs = self._inputs(X)
+        if not self.splits_work or len(inputs) < _WORTH_A_THREAD:
+            estimates = self._predict_chunks(inputs)
+        else:
+            half = len(inputs) // (2 * self.chunk_rows) * self.chunk_rows
+            with ThreadPoolExecutor(1) as pool:
+                first = pool.submit(copy_context().run, self._predict_chunks, inputs[:half])
+                second = self._predict_chunks(inputs[half:])
+                estimates = np.concatenate([first.result(), second])
+        return estimates[:, 0] if self.flat_ else estimates
+
+    def _predict_chunks(self, inputs: Floats) -> Floats:
         estimates = np.empty((len(inputs), self.n_outputs_))
         for start in range(0, len(inputs), self.chunk_rows):
             rows = slice(start, start + self.chunk_rows)
             estimates[rows] = self._predict(self._scaled(inputs[rows]))
-        return estimates[:, 0] if self.flat_ else estimates
+        return estimates
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """R², averaged over the outputs."""

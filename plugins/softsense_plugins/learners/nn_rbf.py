@@ -29,6 +29,8 @@ class NNRBF(OnlineRegressor):
     array([2., 7.])
     """
 
+    splits_work = True
+
     widths_: Floats
     width_errors_: dict[str, Floats] | None
     networks_: list[dict[str, Any]]

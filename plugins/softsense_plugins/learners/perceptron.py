@@ -49,12 +49,10 @@ def loss_and_gradient(
 def jacobians(layers: Sequence[Floats], inputs: Floats, bounded: bool) -> Floats:
     """The exact derivatives, as rows by outputs by inputs."""
     values = activations(layers, inputs, bounded)
-    outputs = layers[-1].shape[1]
-    chain: Floats = np.broadcast_to(np.eye(outputs), (len(inputs), outputs, outputs))
-    for depth in reversed(range(len(layers))):
-        if bounded or depth < len(layers) - 1:
-            chain = chain * (values[depth + 1] * (1 - values[depth + 1]))[:, None]
-        chain = (chain.reshape(-1, chain.shape[2]) @ layers[depth][:-1].T).reshape(
-            len(inputs), outputs, len(layers[depth]) - 1
-        )
+    rows, outputs = values[-1].shape
+    last = values[-1] * (1 - values[-1]) if bounded else np.ones((rows, outputs))
+    chain: Floats = np.einsum("ro,ho->roh", last, layers[-1][:-1], order="C")
+    for layer, hidden in zip(layers[-2::-1], values[-2:0:-1], strict=True):
+        chain *= (hidden * (1 - hidden))[:, None]
+        chain = (chain.reshape(-1, layer.shape[1]) @ layer[:-1].T).reshape(rows, outputs, len(layer) - 1)
     return chain

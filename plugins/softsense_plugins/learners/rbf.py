@@ -37,6 +37,7 @@ class RBF(OnlineRegressor):
     """
 
     for_updates = ("early_rows_", "gram_", "moments_")
+    splits_work = True
 
     centres_: Floats
     width_: float

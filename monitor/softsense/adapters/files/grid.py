@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from softsense.columns import Ints
 
@@ -82,8 +83,11 @@ class Block:
         cells = np.where(there, self.starts + place, 0)
         sizes = np.where(there, self.ends[cells] - self.begins[cells], 0) + 1
         stops = np.cumsum(sizes)
-        places = np.arange(stops[-1]) + np.repeat(self.begins[cells] - (stops - sizes), sizes)
-        octets = np.frombuffer(self.data, np.uint8).take(places)
+        data, begins = np.frombuffer(self.data, np.uint8), self.begins[cells]
+        if (sizes == sizes[0]).all():  # As times are. Whole cells copy far faster than their bytes.
+            octets = sliding_window_view(data, int(sizes[0]))[begins].ravel()
+        else:
+            octets = data.take(np.arange(stops[-1]) + np.repeat(begins - (stops - sizes), sizes))
         octets[stops - 1] = ord(JOINER)
         text = octets[:-1].tobytes().decode()
         padded = ((octets <= ord(" ")) & (octets != ord(JOINER))).any() or not text.isascii()

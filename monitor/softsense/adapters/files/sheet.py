@@ -108,8 +108,9 @@ class Sheet:
             data = block.lines >= self.grid.first_line
             leads = block.column(start)
             for place in range(start + 1, start + 4):
-                if "" in leads:
-                    leads = [lead or cell for lead, cell in zip(leads, block.column(place), strict=True)]
+                if all(leads):
+                    break
+                leads = [lead or cell for lead, cell in zip(leads, block.column(place), strict=True)]
             if doubtful.search(f"{JOINER}{JOINER.join(set(leads))}{JOINER}"):
                 for row, lead in enumerate(leads):
                     if data[row] and doubtful.match(f"{JOINER}{lead}{JOINER}"):

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import IO, Any
 
@@ -14,7 +15,7 @@ from softsense.columns import NO_TIME, SECOND, Columns, Ints, factorise, size_of
 # A spreadsheet set to another locale also starts a cell after a semicolon or a tab.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]{0,100}[=+\-@＝＋－＠])""")
 _NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?")
-_NEEDS_CARE = re.compile(r"""[,;"\t\r\n=+@＝＋－＠]""")
+_NEEDS_CARE = ',;"\t\r\n=+@＝＋－＠'
 _NEEDS_QUOTES = re.compile(r"""[,"\r\n]""")
 _DEPTH_DECIMALS = 9
 """Enough to lose nothing but the noise of converting feet."""
@@ -30,24 +31,25 @@ def _cell(value: Any) -> str:
 
 
 def _texts(values: list[Any]) -> list[str]:
-    distinct = set(values)
-    if set(map(type, distinct)) == {str}:
-        together = " " + " ".join(distinct)
-        if not (" -" in together or _NEEDS_CARE.search(together)):
+    with suppress(TypeError):  # Some are not text.
+        together = " " + " ".join(values)
+        if not any(map(together.__contains__, _NEEDS_CARE)) and " -" not in together:
             return values
-    return list(map({value: _cell(value) for value in distinct}.__getitem__, values))
+    return list(map({value: _cell(value) for value in set(values)}.__getitem__, values))
 
 
 def _times(times: Ints) -> list[str]:
     """As `format_time` writes them, a column at a time."""
     if not len(times):
         return []
-    seconds, nanos = np.divmod(np.where(times == NO_TIME, 0, times), SECOND)
-    whole = orjson.dumps(seconds.astype("datetime64[s]"), option=orjson.OPT_SERIALIZE_NUMPY)
-    written = whole[2:-2].decode().split('","')
+    unknown = times == NO_TIME
+    seconds, nanos = np.divmod(np.where(unknown, 0, times), SECOND)
+    written = orjson.dumps(seconds.astype("datetime64[s]"), option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].decode()
     fractions, codes = factorise(nanos)
     endings = np.array([f".{n:09d}".rstrip(".0") + "Z" for n in fractions], dtype=object)
-    return np.where(times == NO_TIME, "", np.array(written, dtype=object) + endings[codes]).tolist()  # type: ignore[no-any-return]
+    if len(endings) == 1 and not unknown.any():
+        return f'{written}","'.replace('","', f"{endings[0]},").split(",")[:-1]
+    return np.where(unknown, "", np.array(written.split('","'), dtype=object) + endings[codes]).tolist()  # type: ignore[no-any-return]
 
 
 def number_rows(columns: Sequence[np.ndarray]) -> list[str]:
