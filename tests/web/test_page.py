@@ -122,6 +122,20 @@ def test_the_overview_puts_alarms_first_and_marks_what_is_stale(visit, page):
     expect(panel(page, "Slagging").locator(".tile", has_text="Slagging class")).to_contain_text("severe")
 
 
+def test_an_alarms_state_is_not_broken_within_a_word(visit, page):
+    visit("")
+    page.wait_for_selector("td.state")
+    count_lines = """() => {
+        const cell = document.querySelector("td.state");
+        cell.textContent = "unacknowledged";
+        cell.parentElement.querySelector(".plain").textContent = "a long reason ".repeat(30);
+        const range = document.createRange();
+        range.selectNodeContents(cell);
+        return range.getClientRects().length;
+    }"""
+    assert page.evaluate(count_lines) == 1
+
+
 def test_an_operator_acknowledges_shelves_and_unshelves(agent, visit, page):
     def do(action, note=None):
         alarm.get_by_role("button", name=action, exact=True).click()
