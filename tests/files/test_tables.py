@@ -118,6 +118,10 @@ def test_a_caption_or_a_column_gives_the_basis(read):
         ("Date (dd/mm/yyyy),ash\n04/01/2027,1\n", {}, [at(2027, 1, 4)]),
         ("Date,Time,ash\n2027-01-04,8:30,1\n", {}, [at(2027, 1, 4, 8, 30)]),
         ("date,ash\n45292.5,1\n", {}, [at(2024, 1, 1, 12)]),
+        ("time,ash\n45292.5,1\n", {"maps": {"time": "time:d"}}, [at(2024, 1, 1, 12)]),
+        ("Time (d),ash\n45292.5,1\n", {}, [at(2024, 1, 1, 12)]),
+        ("Time (d),ash\n1.5,1\n", {"time": at(2027, 1, 4)}, [at(2027, 1, 5, 12)]),
+        ("Time (s),ash\n45300,1\n", {"time": at(2027, 1, 4)}, [at(2027, 1, 4, 12, 35)]),
         ("time,ash\n1700000000000,1\n", {}, [at(2023, 11, 14, 22, 13, 20)]),
         ("Time (min),ash\n90,1\n", {"time": at(2027, 1, 4)}, [at(2027, 1, 4, 1, 30)]),
         ("ash\n1\n", {"time": at(2027, 1, 4)}, [at(2027, 1, 4)]),
@@ -125,6 +129,12 @@ def test_a_caption_or_a_column_gives_the_basis(read):
 )
 def test_times(read, content, options, expected):
     assert read(content, **options)["time"] == expected
+
+
+def test_a_time_that_may_be_days_or_seconds_is_left_out_with_the_cure(table):
+    opened = table("time,ash\n45292.5,1\n")
+    assert list(opened.read()) == ["ash"]
+    assert "days or seconds" in opened.notes[0] and "--map time=COLUMN:d" in opened.notes[0]
 
 
 def test_maps(read):

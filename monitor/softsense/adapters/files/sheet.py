@@ -71,7 +71,10 @@ class Sheet:
         others = sorted((feed for feed in others if feed.place != best.place), key=lambda f: f.binding.rank)
         stamps = Stamps.plan(self.grid, [best, *others], self._blocks, self.first, self.options)
         if stamps is None:
-            self.notes.append(f"Column {best.header!r} holds no dates, so it is not read.")
+            self.notes.append(
+                f"Column {best.header!r} holds no dates, so it is not read. Plain numbers may be days or "
+                "seconds: --map time=COLUMN:d takes a spreadsheet's days, and :s the seconds since --time."
+            )
         else:
             self.feeds["time"] = stamps.feed
         return stamps

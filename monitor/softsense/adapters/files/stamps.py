@@ -73,11 +73,14 @@ class Stamps:
             counts = floats([cell.replace(",", ".") for cell in cells])
             unit = feed.unit or grid.units.get(feed.place) or unit_in(feed.header)
             size = find_conversion(unit, "s") if is_unit(unit) else None
-            if size and _mostly(counts < _LEAST_COMPACT_DATE):
+            like_days = _mostly((counts >= _FIRST_DAY) & (counts <= _LAST_DAY))
+            in_days = like_days and size is not None and size[0] == 86400  # No run lasts 70 years.
+            if size and not in_days and _mostly(counts < _LEAST_COMPACT_DATE):
                 stamps.elapsed = (options.time or 0, size[0])
-            elif _mostly((counts >= _FIRST_DAY) & (counts <= _LAST_DAY)):
+            elif like_days:
                 # Outside a workbook, a bare `time` of 46000 is as likely seconds of the day.
-                stamps.day_numbers = fold(feed.header) != "time" or (bool(grid.name) and not grid.log)
+                in_workbook = bool(grid.name) and not grid.log
+                stamps.day_numbers = in_days or in_workbook or fold(feed.header) != "time"
             elif stamps.day_first is None and any(map(_DAY_OR_MONTH.match, cells)):
                 stamps.day_first = {"ddmm": True, "mmdd": False}.get(fold(unit)[:4])
                 if stamps.day_first is None:
